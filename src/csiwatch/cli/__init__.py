@@ -1,0 +1,5 @@
+"""The `csiwatch` command. Each module parses, calls and prints; heavy imports wait for the call."""
+
+from csiwatch.cli.app import app, main
+
+__all__ = ["app", "main"]

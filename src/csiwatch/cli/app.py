@@ -1,0 +1,41 @@
+"""The list of commands, and the one place where errors become an exit status."""
+
+from typing import Annotated
+
+import typer
+
+from csiwatch import __version__
+from csiwatch.cli.console import report_error
+from csiwatch.errors import CsiwatchError
+
+# Plain help text: rendering it with Rich takes longer than everything else in `--help`.
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"csiwatch {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find when somebody moved, and who, from Wi-Fi Channel State Information."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="csiwatch")
+    except (CsiwatchError, OSError) as error:
+        report_error(error)
+        raise SystemExit(1) from None

@@ -1,0 +1,36 @@
+"""Spans of time."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+from csiwatch.errors import InputError
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Interval:
+    """A span in seconds on a recording's clock. `score` says how clear the motion was."""
+
+    start: float
+    end: float
+    score: float | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        if not (math.isfinite(self.start) and math.isfinite(self.end)):
+            raise InputError(f"an interval needs finite times, not {self.start} to {self.end}")
+        if self.end < self.start:
+            raise InputError(f"an interval ends at {self.end} s, before its start, {self.start} s")
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+    def overlap(self, other: Interval) -> float:
+        """The seconds that both intervals cover."""
+        return max(0.0, min(self.end, other.end) - max(self.start, other.start))
+
+    def iou(self, other: Interval) -> float:
+        """Temporal intersection over union (paper 1, equation 12)."""
+        shared = self.overlap(other)
+        return shared / (self.duration + other.duration - shared) if shared else 0.0

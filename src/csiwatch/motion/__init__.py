@@ -1,0 +1,1 @@
+"""When did somebody move?"""

@@ -1,0 +1,155 @@
+"""CSI in memory: a whole capture, or one chunk of a stream."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from csiwatch.errors import InputError
+from csiwatch.intervals import Interval
+
+_Number = TypeVar("_Number", bound=np.generic)
+
+GAP_S = 1.5
+"""A longer silence between two packets is a gap: nothing is known about that time."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a recording came from, and what its reader left out."""
+
+    format: str = "array"
+    sender: str | None = None
+    senders: Mapping[str, int] = field(default_factory=dict)
+    """The number of packets from each sender, the chosen one included."""
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    """Counts of what was not used, by cause."""
+    notes: Sequence[str] = ()
+    """Sentences about choices and repairs that a user should hear of."""
+    start_unix: float | None = None
+    """Wall-clock time of second 0, where the source has it."""
+
+
+class Recording:
+    """CSI packets from one sender, and the time of each.
+
+    Args:
+        csi: `[packet, subcarrier, rx, tx]`, complex values or real amplitudes. The last two axes
+            may be left out. An antenna or stream that a packet lacks is all zeros.
+        times: `[packet]`, in seconds, never decreasing. Results are on this clock.
+        subcarriers: `[subcarrier]`, each one's number from the channel's centre.
+        rssi: `[packet]`, received power in dBm.
+
+    Example:
+        >>> Recording(np.ones((200, 52)), np.arange(200) / 100).csi.shape
+        (200, 52, 1, 1)
+    """
+
+    def __init__(
+        self,
+        csi: ArrayLike,
+        times: ArrayLike,
+        *,
+        subcarriers: ArrayLike | None = None,
+        rssi: ArrayLike | None = None,
+        source: Source | None = None,
+    ) -> None:
+        values = np.asarray(csi)
+        if values.dtype.kind not in "iufc" or not 2 <= values.ndim <= 4 or 0 in values.shape[1:]:
+            raise InputError(
+                "CSI must be numbers shaped [packet, subcarrier, rx, tx], "
+                f"not {values.dtype} shaped {values.shape}"
+            )
+        values = values.reshape(values.shape + (1,) * (4 - values.ndim))
+        self.csi: NDArray[np.complex64 | np.float32] = np.ascontiguousarray(
+            values, np.complex64 if values.dtype.kind == "c" else np.float32
+        )
+        self.times: NDArray[np.float64] = _vector("times", times, np.float64, len(values))
+        if not np.isfinite(self.times).all() or (self.times[1:] < self.times[:-1]).any():
+            raise InputError("times must be finite and must never decrease")
+        self.subcarriers: NDArray[np.int32] | None = None
+        if subcarriers is not None:
+            self.subcarriers = _vector("subcarriers", subcarriers, np.int32, values.shape[1])
+        self.rssi: NDArray[np.float32] | None = None
+        if rssi is not None:
+            self.rssi = _vector("rssi", rssi, np.float32, len(values))
+        self.source = source or Source()
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, packets: slice | NDArray[np.bool_ | np.integer]) -> Recording:
+        """Some of the packets, on the same clock."""
+        return Recording(
+            self.csi[packets],
+            self.times[packets],
+            subcarriers=self.subcarriers,
+            rssi=None if self.rssi is None else self.rssi[packets],
+            source=self.source,
+        )
+
+    def __repr__(self) -> str:
+        shape = " x ".join(map(str, self.csi.shape))
+        return f"<Recording {self.source.format}, {shape}, {self.duration:.2f} s>"
+
+    @property
+    def duration(self) -> float:
+        """Seconds from the first packet to the last."""
+        return float(self.times[-1] - self.times[0]) if len(self) else 0.0
+
+    @property
+    def rate(self) -> float:
+        """Mean packets a second outside gaps; 0 if there are too few to tell."""
+        steps = np.diff(self.times)
+        heard = steps[steps <= GAP_S]
+        return float(1 / heard.mean()) if heard.any() else 0.0
+
+    @property
+    def measured(self) -> NDArray[np.bool_]:
+        """`[packet, rx, tx]`: which antennas and streams each packet has."""
+        return np.asarray(self.csi.any(axis=1))
+
+    def gaps(self) -> list[Interval]:
+        """The silences longer than `GAP_S`."""
+        before = np.flatnonzero(np.diff(self.times) > GAP_S)
+        return [Interval(float(self.times[i]), float(self.times[i + 1])) for i in before]
+
+    def between(self, start: float, end: float) -> Recording:
+        """The packets from `start` to `end`, both included."""
+        return self[np.searchsorted(self.times, start) : np.searchsorted(self.times, end, "right")]
+
+    @staticmethod
+    def join(chunks: Sequence[Recording]) -> Recording:
+        """Consecutive chunks as one recording, with room for every antenna and stream."""
+        if len({chunk.csi.shape[1] for chunk in chunks}) != 1:
+            raise InputError("only chunks with the same subcarriers can be joined")
+        times = np.concatenate([chunk.times for chunk in chunks])
+        widest = np.max([chunk.csi.shape[1:] for chunk in chunks], axis=0)
+        csi = np.zeros((len(times), *widest), np.result_type(*{c.csi.dtype for c in chunks}))
+        filled = 0
+        for chunk in chunks:
+            packets, _, rx, tx = chunk.csi.shape
+            csi[filled : filled + packets, :, :rx, :tx] = chunk.csi
+            filled += packets
+        levels = [chunk.rssi for chunk in chunks if chunk.rssi is not None]
+        return Recording(
+            csi,
+            times,
+            subcarriers=chunks[-1].subcarriers,
+            rssi=np.concatenate(levels) if len(levels) == len(chunks) else None,
+            source=chunks[-1].source,
+        )
+
+
+def _vector(name: str, values: ArrayLike, dtype: type[_Number], length: int) -> NDArray[_Number]:
+    vector = np.asarray(values)
+    if vector.shape != (length,) or vector.dtype.kind not in "iuf":
+        raise InputError(
+            f"{name} must be {length} numbers to match the CSI, "
+            f"not {vector.dtype} shaped {vector.shape}"
+        )
+    return np.ascontiguousarray(vector, dtype)
