@@ -1,0 +1,96 @@
+"""A site's SQLite database: its schema, version, permissions and transactions."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from csiwatch.errors import CsiwatchError
+
+FILE_NAME = "site.sqlite"
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"CSIW")
+_WAIT_S = 120
+
+# A name is stored only in columns called `person` or `name`, so that `forget` finds every copy.
+_SCHEMA = (
+    "CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE)",
+    """CREATE TABLE walks (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        person_id INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+        visit TEXT NOT NULL,
+        digest TEXT NOT NULL UNIQUE,
+        seconds REAL NOT NULL,
+        arrays BLOB NOT NULL)""",
+    "CREATE TABLE models (key TEXT PRIMARY KEY, arrays BLOB NOT NULL)",
+    """CREATE TABLE events (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        unix REAL NOT NULL,
+        link TEXT NOT NULL,
+        event TEXT NOT NULL,
+        person TEXT,
+        details TEXT NOT NULL)""",
+    "CREATE INDEX events_by_time ON events (unix)",
+    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+)
+
+
+class SiteError(CsiwatchError):
+    """A site is missing, damaged, too new, or cannot do what was asked."""
+
+
+@contextmanager
+def transaction(folder: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+    """One transaction on the site in `folder`: all of it is stored, or none.
+
+    A writer makes the site if there is none and waits for other writers. Every transaction has
+    its own connection, so any thread or process may call this.
+    """
+    path = folder / FILE_NAME
+    if not path.exists():
+        if not write:
+            raise SiteError(f"{folder} is not a site: `csiwatch enroll` makes one")
+        _make_private(path)
+    try:
+        with closing(sqlite3.connect(path, timeout=_WAIT_S, isolation_level=None)) as database:
+            # Deleted rows are overwritten, and no write-ahead log keeps copies of them.
+            database.execute("PRAGMA secure_delete = ON")
+            database.execute("PRAGMA foreign_keys = ON")
+            database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            if _is_blank(database, path):
+                if not write:
+                    raise SiteError(f"{folder} is not a site: `csiwatch enroll` makes one")
+                for statement in _SCHEMA:
+                    database.execute(statement)
+            yield database
+            database.execute("COMMIT")
+    except sqlite3.Error as error:
+        raise SiteError(f"{path}: {error}") from error
+
+
+def _make_private(path: Path) -> None:
+    folder = path.parent
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # A folder that holds other things keeps its permissions; the site's files are private anyway.
+    if not any(folder.iterdir()):
+        folder.chmod(0o700)
+    path.touch(mode=0o600)
+
+
+def _is_blank(database: sqlite3.Connection, path: Path) -> bool:
+    """Whether nothing was ever committed. Refuses other programs' files and newer formats."""
+    application, version, tables = database.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if not (application or version or tables):
+        return True
+    if application != _APPLICATION_ID:
+        raise SiteError(f"{path} is not a csiwatch database")
+    if version > FORMAT_VERSION:
+        raise SiteError(
+            f"{path} has format {version}, which is newer than this csiwatch reads "
+            f"({FORMAT_VERSION}): upgrade csiwatch"
+        )
+    return False
