@@ -1,0 +1,24 @@
+"""Label files: motion intervals as CSV, JSON, Audacity labels or RTTM."""
+
+from csiwatch.formats.labels.files import (
+    format_of,
+    is_label_file,
+    read_labels,
+    render_labels,
+    write_labels,
+)
+from csiwatch.formats.labels.model import Labels, Span
+from csiwatch.formats.labels.table import csv_line, inert_path, inert_text
+
+__all__ = [
+    "Labels",
+    "Span",
+    "csv_line",
+    "format_of",
+    "inert_path",
+    "inert_text",
+    "is_label_file",
+    "read_labels",
+    "render_labels",
+    "write_labels",
+]

@@ -1,0 +1,69 @@
+"""Choosing a label format, and reading or writing a file in it."""
+
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+
+from csiwatch.errors import InputError
+from csiwatch.formats.labels import audacity, document, rttm, table
+from csiwatch.formats.labels.model import Labels
+
+_FORMATS = {"json": document, "csv": table, "rttm": rttm, "audacity": audacity}
+_SUFFIXES = {".csv": "csv", ".json": "json", ".txt": "audacity", ".rttm": "rttm"}
+_HEAD = 4096  # characters that tell the format
+
+
+def read_labels(path: str | PathLike[str]) -> list[Labels]:
+    """The recordings in a label file of any format, each with its spans in order of time."""
+    path = Path(path)
+    try:
+        name = _recognise(path)
+        text = path.read_text(encoding="utf-8-sig")
+        if not text.strip():
+            # These two formats have no header, so no motion is an empty file.
+            name = format_of(path) if path.suffix.lower() in (".txt", ".rttm") else None
+            if name is None:
+                raise InputError("the file is empty")
+        recordings: list[Labels] = _FORMATS[name or "csv"].parse(text)
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    for labels in recordings:
+        labels.spans.sort()
+    return recordings
+
+
+def is_label_file(path: str | PathLike[str]) -> bool:
+    """Whether a file holds labels, going by its suffix and its first lines."""
+    try:
+        return Path(path).suffix.lower() in _SUFFIXES and _recognise(Path(path)) is not None
+    except (OSError, UnicodeDecodeError):
+        return False
+
+
+def format_of(path: str | PathLike[str]) -> str:
+    """The format that a file's suffix asks for."""
+    if (suffix := Path(path).suffix.lower()) not in _SUFFIXES:
+        raise InputError(f"{path}: a label file's name ends in one of {', '.join(_SUFFIXES)}")
+    return _SUFFIXES[suffix]
+
+
+def render_labels(recordings: Iterable[Labels], *, format: str) -> Iterator[str]:
+    """The text of a label file in pieces, each recording's as soon as it arrives."""
+    if format not in _FORMATS:
+        raise InputError(f"the label formats are {', '.join(_FORMATS)}, not {format!r}")
+    pieces: Iterator[str] = _FORMATS[format].render(recordings)
+    return pieces
+
+
+def write_labels(path: str | PathLike[str], recordings: Iterable[Labels]) -> None:
+    """Write a label file in the format that its suffix asks for."""
+    text = "".join(render_labels(recordings, format=format_of(path)))
+    Path(path).write_text(text, encoding="utf-8", newline="")
+
+
+def _recognise(path: Path) -> str | None:
+    with path.open(encoding="utf-8-sig") as file:
+        head = file.read(_HEAD)
+    return next((name for name, module in _FORMATS.items() if module.recognises(head)), None)
