@@ -1,0 +1,39 @@
+"""Motion segmentation by the density of the CSI ratio, as published, one function a stage.
+
+Wang, Zhang and Shu, "Human Motion Segmentation via Spatiotemporally Dual-Constrained Density
+Estimation with Commodity Wi-Fi Device", Sensors 26(11) 3303.
+"""
+
+from csiwatch.motion.paper.analysis import Analysis, analyse
+from csiwatch.motion.paper.density import knn_density, spatial_density, temporal_density
+from csiwatch.motion.paper.fusion import fuse, normalise, truncate
+from csiwatch.motion.paper.ratio import (
+    AntennaPair,
+    Ratio,
+    choose_pair,
+    csi_ratio,
+    relative_amplitude,
+)
+from csiwatch.motion.paper.regions import close_and_open, column_mean, find_intervals
+from csiwatch.motion.paper.threshold import histogram, valley_otsu
+
+__all__ = [
+    "Analysis",
+    "AntennaPair",
+    "Ratio",
+    "analyse",
+    "choose_pair",
+    "close_and_open",
+    "column_mean",
+    "csi_ratio",
+    "find_intervals",
+    "fuse",
+    "histogram",
+    "knn_density",
+    "normalise",
+    "relative_amplitude",
+    "spatial_density",
+    "temporal_density",
+    "truncate",
+    "valley_otsu",
+]

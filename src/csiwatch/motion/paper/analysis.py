@@ -1,0 +1,168 @@
+"""The stages of the paper's method, in order."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csiwatch.errors import InputError
+from csiwatch.intervals import Interval
+from csiwatch.motion.paper.density import knn_density, spatial_density, temporal_density
+from csiwatch.motion.paper.fusion import LOW, TOP, Fusion, fuse, normalise
+from csiwatch.motion.paper.ratio import AntennaPair, Ratio, csi_ratio
+from csiwatch.motion.paper.regions import close_and_open, column_mean, find_intervals
+from csiwatch.motion.paper.threshold import histogram, valley_otsu
+from csiwatch.recording import GAP_S, Recording
+
+Constraint = Literal["both", "spatial", "temporal"]
+
+MAX_N_INDEX = 5000
+"""A window of 2.5 s on each side at 2,000 packets a second; the cost grows with it."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Every stage's result. All arrays have one column for each packet of `ratio.times`."""
+
+    ratio: Ratio
+    stretches: list[slice]
+    """The columns of each run of packets between gaps."""
+    n_index: int
+    k: int
+    density: NDArray[np.float32]
+    normalised: NDArray[np.float32]
+    image: NDArray[np.float32]
+    histogram: NDArray[np.float64]
+    threshold: float
+    moving: NDArray[np.bool_]
+    """Where the image is below the threshold, after morphology."""
+    column_mean: NDArray[np.float32]
+    intervals: list[Interval]
+
+    @property
+    def judged(self) -> list[Interval]:
+        """The time that the intervals were looked for in."""
+        times = self.ratio.times
+        return [Interval(float(times[s.start]), float(times[s.stop - 1])) for s in self.stretches]
+
+
+def analyse(
+    recording: Recording,
+    *,
+    window_s: float = 0.55,
+    neighbours: float = 1.0,
+    low: float = LOW,
+    top: float = TOP,
+    morphology_s: float = 0.5,
+    pair: AntennaPair | None = None,
+    undo_quarter_turns: bool = True,
+    constraint: Constraint = "both",
+    fusion: Fusion | int = "truncated",
+) -> Analysis:
+    """Segment a recording as the paper does; the defaults are its values at 100 packets a second.
+
+    The method assumes that the recording has both stillness and motion.
+
+    Args:
+        window_s: N_index, the reach of the neighbourhood on each side, in seconds.
+        neighbours: K, as a share of the 2 N_index packets in the neighbourhood.
+        low: N_low, as a share of the subcarriers.
+        top: N_top, as a share of the subcarriers.
+        morphology_s: Holes and specks shorter than this are removed.
+        pair: See `csi_ratio`, also for `undo_quarter_turns`.
+        constraint: `spatial` and `temporal` are the paper's two ablations of the density.
+        fusion: See `fuse`.
+    """
+    _check_ranges(window_s, neighbours, morphology_s)
+    if constraint not in get_args(Constraint):
+        raise InputError(
+            f"the constraint is one of {', '.join(get_args(Constraint))}, not {constraint!r}"
+        )
+    if not recording.rate:
+        raise _too_short(recording, window_s)
+    ratio = csi_ratio(recording, pair=pair, undo_quarter_turns=undo_quarter_turns)
+    if not len(ratio.times):
+        raise InputError("no packet has a signal on the antennas that are used")
+    rate = Recording(ratio.values[:1].T, ratio.times).rate  # of the packets that have the pair
+    n_index = max(1, round(window_s * rate))
+    k = max(1, round(neighbours * 2 * n_index))
+    ratio, stretches = _whole_windows(ratio, 2 * n_index + 1)
+    if not stretches:
+        raise _too_short(recording, window_s)
+    if n_index > MAX_N_INDEX:
+        raise InputError(f"the window is {n_index} packets a side; the limit is {MAX_N_INDEX}")
+
+    density = _density(ratio.values, stretches, constraint, n_index, k)
+    normalised = normalise(density)
+    image = fuse(normalised, fusion=fusion, low=low, top=top)
+    shares = histogram(image)
+    threshold = valley_otsu(shares)
+    reach = round(morphology_s * rate / 2)
+    moving = np.hstack([close_and_open(image[:, s] < threshold, reach=reach) for s in stretches])
+    share = column_mean(moving)
+    return Analysis(
+        ratio=ratio,
+        stretches=stretches,
+        n_index=n_index,
+        k=k,
+        density=density,
+        normalised=normalised,
+        image=image,
+        histogram=shares,
+        threshold=threshold,
+        moving=moving,
+        column_mean=share,
+        intervals=[found for s in stretches for found in find_intervals(share[s], ratio.times[s])],
+    )
+
+
+def _check_ranges(window_s: float, neighbours: float, morphology_s: float) -> None:
+    if not 0 < window_s <= 60:
+        raise InputError(f"the window must be above 0 and at most 60 s, not {window_s:g}")
+    if not 0 < neighbours <= 1:
+        raise InputError(
+            f"the share of neighbours must be above 0 and at most 1, not {neighbours:g}"
+        )
+    if not 0 <= morphology_s <= 60:
+        raise InputError(f"the morphology must be from 0 to 60 s, not {morphology_s:g}")
+
+
+def _too_short(recording: Recording, window_s: float) -> InputError:
+    return InputError(
+        f"too short: the paper's method needs over {2 * window_s:g} s without a gap, "
+        f"and there are {len(recording)} packets in {recording.duration:.2f} s"
+    )
+
+
+def _whole_windows(ratio: Ratio, window: int) -> tuple[Ratio, list[slice]]:
+    """Split at gaps, and drop what is shorter than a window: its density would be too high."""
+    cuts = np.flatnonzero(np.diff(ratio.times) > GAP_S) + 1
+    lengths = np.diff(cuts, prepend=0, append=len(ratio.times))
+    whole = lengths >= window
+    if not whole.all():
+        keep = np.repeat(whole, lengths)
+        ratio = Ratio(ratio.values[:, keep], ratio.times[keep], ratio.pair)
+    return ratio, [slice(*ends) for ends in pairwise([0, *np.cumsum(lengths[whole]).tolist()])]
+
+
+def _density(
+    points: NDArray[np.complex64],
+    stretches: list[slice],
+    constraint: Constraint,
+    n_index: int,
+    k: int,
+) -> NDArray[np.float32]:
+    if constraint == "spatial":
+        return spatial_density(points, k=k)
+    total = points.shape[1]
+    parts = [
+        knn_density(points[:, stretch], n_index=n_index, k=k, total=total)
+        if constraint == "both"
+        else temporal_density(points[:, stretch], n_index=n_index, total=total)
+        for stretch in stretches
+    ]
+    return parts[0] if len(parts) == 1 else np.hstack(parts)
