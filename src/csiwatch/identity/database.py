@@ -25,12 +25,17 @@ _SCHEMA = (
     "CREATE TABLE models (key TEXT PRIMARY KEY, arrays BLOB NOT NULL)",
     """CREATE TABLE events (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
+        uid TEXT NOT NULL UNIQUE,
         unix REAL NOT NULL,
         link TEXT NOT NULL,
         event TEXT NOT NULL,
         person TEXT,
         details TEXT NOT NULL)""",
     "CREATE INDEX events_by_time ON events (unix)",
+    """CREATE TABLE undelivered (
+        uid TEXT NOT NULL REFERENCES events (uid) ON DELETE CASCADE,
+        receiver TEXT NOT NULL,
+        PRIMARY KEY (uid, receiver))""",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
