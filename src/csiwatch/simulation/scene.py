@@ -1,0 +1,69 @@
+"""A room, a radio and what moves: everything that is needed to make a capture."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from csiwatch.intervals import Interval
+from csiwatch.recording import Recording
+from csiwatch.simulation.channel import Channel, Mover
+from csiwatch.simulation.radio import Radio, Receiver
+from csiwatch.simulation.room import Room
+from csiwatch.simulation.writers import WRITERS
+
+
+@dataclass(frozen=True)
+class Movement:
+    """What somebody did, from the first instant of movement to the last."""
+
+    interval: Interval
+    action: str
+    person: int = 0
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Nothing is computed until packets are asked for, and they are the same every time."""
+
+    room: Room
+    radio: Radio
+    movers: Sequence[Mover]
+    movements: Sequence[Movement]
+    duration: float
+    noise_seed: int
+
+    @property
+    def truth(self) -> list[Interval]:
+        """When people move."""
+        return [movement.interval for movement in self.movements]
+
+    def record(self) -> Recording:
+        """The whole capture in memory."""
+        return Recording.join(list(self.chunks()))
+
+    def chunks(self) -> Iterator[Recording]:
+        """The same packets, about 2,000 at a time."""
+        chip, rng = self.radio.chip, np.random.default_rng(self.noise_seed)
+        channel = Channel(
+            self.room,
+            carrier_hz=chip.carrier_hz,
+            subcarriers=chip.subcarriers,
+            antennas=chip.antennas,
+        )
+        receiver = Receiver(self.radio, channel.static, rng)
+        always = Interval(-1.0, self.duration + 1)
+        stays = np.array([(m.present or always).start for m in self.movers])
+        leaves = np.array([(m.present or always).end for m in self.movers])
+        for times in self.radio.arrivals(self.duration, rng):
+            heard = np.tile(channel.static, (len(times), 1, 1))
+            for index in np.flatnonzero((stays < times[-1]) & (leaves > times[0])):
+                seen = slice(*np.searchsorted(times, (stays[index], leaves[index])))
+                heard[seen] += channel.change(self.movers[index], times[seen])
+            yield receiver.measure(heard, times)
+
+    def capture(self) -> Iterator[bytes]:
+        """The same packets as pieces of an Intel 5300 log or of an ESP32's serial output."""
+        return WRITERS[self.radio.name](self.chunks())

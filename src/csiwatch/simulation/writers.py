@@ -1,0 +1,90 @@
+"""Simulated packets as the bytes that the real capture tools write."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csiwatch.recording import Recording
+
+_INTEL_RECORD = np.dtype(
+    [
+        *[("length", ">u2"), ("code", "u1"), ("clock", "<u4"), ("counter", "<u2"), ("_", "u2")],
+        *[("rx", "u1"), ("tx", "u1"), ("rssi", "u1", 3), ("noise", "i1"), ("agc", "u1")],
+        *[("order", "u1"), ("size", "<u2"), ("flags", "<u2"), ("matrix", "u1", 192)],
+    ]
+)
+_INTEL_AGC = 30
+_INTEL_CONSTANTS = {
+    "length": _INTEL_RECORD.itemsize - 2,
+    "code": 0xBB,
+    "rx": 3,
+    "tx": 1,
+    "noise": -92,
+    "agc": _INTEL_AGC,
+    "order": 0b10_01_00,
+    "size": 192,
+    "flags": 0x101,
+}
+
+_ESP32_HEADER = (
+    b"type,seq,mac,rssi,rate,sig_mode,mcs,bandwidth,smoothing,not_sounding,aggregation,stbc,"
+    b"fec_coding,sgi,noise_floor,ampdu_cnt,channel,secondary_channel,local_timestamp,ant,sig_len,"
+    b"rx_state,len,first_word,data\n"
+)
+_ESP32_LINE = (
+    b'CSI_DATA,%d,1a:00:00:00:00:00,%d,11,0,0,0,0,0,0,0,0,0,-95,0,6,0,%d,0,47,0,128,1,"[%b]"\n'
+)
+_DECIMALS = np.array([b"%d," % value for value in range(-128, 128)])
+
+
+def intel_log(chunks: Iterable[Recording]) -> Iterator[bytes]:
+    """A log of the Linux 802.11n CSI Tool, for three antennas and one stream."""
+    written = 0
+    for chunk in chunks:
+        count = len(chunk)
+        records = np.zeros(count, _INTEL_RECORD)
+        for name, value in _INTEL_CONSTANTS.items():
+            records[name] = value
+        records["clock"] = _microseconds(chunk)
+        records["counter"] = (written + np.arange(count)) % 2**16
+        power = np.square(np.abs(chunk.csi[..., 0])).sum(axis=1) + 1
+        share_db = 10 * np.log10(power / power.sum(axis=1, keepdims=True))
+        records["rssi"] = np.clip(
+            np.rint(_rssi(chunk)[:, None] + share_db + 44 + _INTEL_AGC), 1, 99
+        )
+        # Three unused bits come before each subcarrier's 48.
+        bits = np.zeros((count, 30, 51), np.uint8)
+        parts = chunk.csi.view(np.float32).astype(np.int8).view(np.uint8)
+        bits[..., 3:] = np.unpackbits(parts, bitorder="little").reshape(count, 30, 48)
+        records["matrix"] = np.packbits(bits.reshape(count, -1), axis=1, bitorder="little")
+        written += count
+        yield records.tobytes()
+
+
+def esp32_text(chunks: Iterable[Recording]) -> Iterator[bytes]:
+    """The serial output of esp-csi on a classic ESP32, for 20 MHz legacy frames."""
+    written = 0
+    for chunk in chunks:
+        pairs = np.zeros((len(chunk), 64, 2), np.int16)
+        csi = chunk.csi[:, :, 0, 0]
+        pairs[:, chunk.subcarriers] = np.stack([csi.imag, csi.real], axis=2)
+        lists = (row.tobytes().replace(b"\0", b"")[:-1] for row in _DECIMALS[pairs + 128])
+        clock = _microseconds(chunk).view(np.int32)  # esp-csi prints it signed
+        numbers = range(written, written + len(chunk))
+        fields = zip(numbers, _rssi(chunk).tolist(), clock.tolist(), lists, strict=True)
+        yield (b"" if written else _ESP32_HEADER) + b"".join(_ESP32_LINE % row for row in fields)
+        written += len(chunk)
+
+
+WRITERS = {"intel": intel_log, "esp32": esp32_text}
+
+
+def _microseconds(chunk: Recording) -> NDArray[np.uint32]:
+    """The 32-bit clock of a radio that was switched on ten seconds before the capture."""
+    return (np.rint((chunk.times + 10) * 1e6).astype(np.int64) % 2**32).astype(np.uint32)
+
+
+def _rssi(chunk: Recording) -> NDArray[np.float32]:
+    assert chunk.rssi is not None
+    return chunk.rssi
