@@ -6,6 +6,7 @@ import typer
 
 from csiwatch import __version__
 from csiwatch.cli.console import report_error
+from csiwatch.cli.segment import segment
 from csiwatch.errors import CsiwatchError
 
 # Plain help text: rendering it with Rich takes longer than everything else in `--help`.
@@ -16,6 +17,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+app.command()(segment)
 
 
 def _print_version(wanted: bool) -> None:

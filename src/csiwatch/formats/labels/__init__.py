@@ -8,7 +8,7 @@ from csiwatch.formats.labels.files import (
     write_labels,
 )
 from csiwatch.formats.labels.model import Labels, Span
-from csiwatch.formats.labels.table import csv_line, inert_path, inert_text
+from csiwatch.formats.labels.table import csv_line, inert_path, inert_text, wall_clock
 
 __all__ = [
     "Labels",
@@ -20,5 +20,6 @@ __all__ = [
     "is_label_file",
     "read_labels",
     "render_labels",
+    "wall_clock",
     "write_labels",
 ]

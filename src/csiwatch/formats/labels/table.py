@@ -39,8 +39,10 @@ def csv_line(cells: Sequence[str]) -> str:
     """One row, quoted where any spreadsheet's separator would split a cell."""
     risky = any(mark in cell for cell in cells for mark in ";\t\r")
     line = io.StringIO()
-    quoting = csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
-    csv.writer(line, lineterminator="\n", quoting=quoting).writerow(cells)
+    writer = csv.writer(
+        line, lineterminator="\n", quoting=csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
+    )
+    writer.writerow(cells)
     return line.getvalue()
 
 

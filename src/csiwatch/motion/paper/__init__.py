@@ -4,7 +4,7 @@ Wang, Zhang and Shu, "Human Motion Segmentation via Spatiotemporally Dual-Constr
 Estimation with Commodity Wi-Fi Device", Sensors 26(11) 3303.
 """
 
-from csiwatch.motion.paper.analysis import Analysis, analyse
+from csiwatch.motion.paper.analysis import Analysis, analyse, check_settings
 from csiwatch.motion.paper.density import knn_density, spatial_density, temporal_density
 from csiwatch.motion.paper.fusion import fuse, normalise, truncate
 from csiwatch.motion.paper.ratio import (
@@ -22,6 +22,7 @@ __all__ = [
     "AntennaPair",
     "Ratio",
     "analyse",
+    "check_settings",
     "choose_pair",
     "close_and_open",
     "column_mean",

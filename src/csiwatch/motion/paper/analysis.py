@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
 from csiwatch.motion.paper.density import knn_density, spatial_density, temporal_density
-from csiwatch.motion.paper.fusion import LOW, TOP, Fusion, fuse, normalise
+from csiwatch.motion.paper.fusion import LOW, TOP, Fusion, check_shares, fuse, normalise
 from csiwatch.motion.paper.ratio import AntennaPair, Ratio, csi_ratio
 from csiwatch.motion.paper.regions import close_and_open, column_mean, find_intervals
 from csiwatch.motion.paper.threshold import histogram, valley_otsu
@@ -20,6 +20,8 @@ from csiwatch.recording import GAP_S, Recording
 
 Constraint = Literal["both", "spatial", "temporal"]
 
+WINDOW_S = 0.55
+MORPHOLOGY_S = 0.5
 MAX_N_INDEX = 5000
 """A window of 2.5 s on each side at 2,000 packets a second; the cost grows with it."""
 
@@ -42,22 +44,18 @@ class Analysis:
     """Where the image is below the threshold, after morphology."""
     column_mean: NDArray[np.float32]
     intervals: list[Interval]
-
-    @property
-    def judged(self) -> list[Interval]:
-        """The time that the intervals were looked for in."""
-        times = self.ratio.times
-        return [Interval(float(times[s.start]), float(times[s.stop - 1])) for s in self.stretches]
+    gaps: list[Interval]
+    """Where the recording has no usable packets, so that nothing is known."""
 
 
 def analyse(
     recording: Recording,
     *,
-    window_s: float = 0.55,
+    window_s: float = WINDOW_S,
     neighbours: float = 1.0,
     low: float = LOW,
     top: float = TOP,
-    morphology_s: float = 0.5,
+    morphology_s: float = MORPHOLOGY_S,
     pair: AntennaPair | None = None,
     undo_quarter_turns: bool = True,
     constraint: Constraint = "both",
@@ -77,16 +75,18 @@ def analyse(
         constraint: `spatial` and `temporal` are the paper's two ablations of the density.
         fusion: See `fuse`.
     """
-    _check_ranges(window_s, neighbours, morphology_s)
+    check_settings(
+        window_s=window_s, neighbours=neighbours, low=low, top=top, morphology_s=morphology_s
+    )
     if constraint not in get_args(Constraint):
         raise InputError(
             f"the constraint is one of {', '.join(get_args(Constraint))}, not {constraint!r}"
         )
     if not recording.rate:
         raise _too_short(recording, window_s)
-    ratio = csi_ratio(recording, pair=pair, undo_quarter_turns=undo_quarter_turns)
-    if not len(ratio.times):
-        raise InputError("no packet has a signal on the antennas that are used")
+    ratio = _without_repeats(csi_ratio(recording, pair=pair, undo_quarter_turns=undo_quarter_turns))
+    if len(ratio.times) < 2:
+        raise InputError("nothing to judge: the CSI is blank or never changes")
     rate = Recording(ratio.values[:1].T, ratio.times).rate  # of the packets that have the pair
     n_index = max(1, round(window_s * rate))
     k = max(1, round(neighbours * 2 * n_index))
@@ -117,10 +117,20 @@ def analyse(
         moving=moving,
         column_mean=share,
         intervals=[found for s in stretches for found in find_intervals(share[s], ratio.times[s])],
+        gaps=_gaps(recording, ratio.times),
     )
 
 
-def _check_ranges(window_s: float, neighbours: float, morphology_s: float) -> None:
+def check_settings(
+    *,
+    window_s: float = WINDOW_S,
+    neighbours: float = 1.0,
+    low: float = LOW,
+    top: float = TOP,
+    morphology_s: float = MORPHOLOGY_S,
+) -> None:
+    """Refuse settings of `analyse` that no recording could use."""
+    check_shares(low, top)
     if not 0 < window_s <= 60:
         raise InputError(f"the window must be above 0 and at most 60 s, not {window_s:g}")
     if not 0 < neighbours <= 1:
@@ -138,14 +148,32 @@ def _too_short(recording: Recording, window_s: float) -> InputError:
     )
 
 
+def _without_repeats(ratio: Ratio) -> Ratio:
+    """Drop exact copies of the packet before, so that a frozen radio is a gap and not stillness."""
+    repeats = np.arange(1, len(ratio.times))
+    for row in ratio.values:
+        repeats = repeats[row[repeats] == row[repeats - 1]]
+    keep = np.ones(len(ratio.times), np.bool_)
+    keep[repeats] = False
+    return _only(ratio, keep) if len(repeats) else ratio
+
+
+def _only(ratio: Ratio, keep: NDArray[np.bool_]) -> Ratio:
+    return Ratio(ratio.values.compress(keep, axis=1), ratio.times[keep], ratio.pair)
+
+
+def _gaps(recording: Recording, used: NDArray[np.float64]) -> list[Interval]:
+    times = np.concatenate([recording.times[:1], used, recording.times[-1:]])
+    return [Interval(*times[i : i + 2].tolist()) for i in np.flatnonzero(np.diff(times) > GAP_S)]
+
+
 def _whole_windows(ratio: Ratio, window: int) -> tuple[Ratio, list[slice]]:
     """Split at gaps, and drop what is shorter than a window: its density would be too high."""
     cuts = np.flatnonzero(np.diff(ratio.times) > GAP_S) + 1
     lengths = np.diff(cuts, prepend=0, append=len(ratio.times))
     whole = lengths >= window
     if not whole.all():
-        keep = np.repeat(whole, lengths)
-        ratio = Ratio(ratio.values[:, keep], ratio.times[keep], ratio.pair)
+        ratio = _only(ratio, np.repeat(whole, lengths))
     return ratio, [slice(*ends) for ends in pairwise([0, *np.cumsum(lengths[whole]).tolist()])]
 
 

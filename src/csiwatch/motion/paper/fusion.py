@@ -36,12 +36,18 @@ def truncate(
         >>> truncate(np.float32([[5], [1], [4], [2], [6], [3]])).ravel()
         array([4., 5.], dtype=float32)
     """
-    if not (low >= 0 and top >= 0 and low + top < 1):
-        raise InputError(f"the truncated shares, {low:g} and {top:g}, must leave some subcarriers")
+    check_shares(low, top)
     rows = len(normalised)
     first = min(round(low * rows), rows - 1)
     last = max(rows - round(top * rows), first + 1)
     return np.sort(normalised, axis=0)[first:last].copy()
+
+
+def check_shares(low: float, top: float) -> None:
+    if not (low >= 0 and top >= 0 and low + top < 1):
+        raise InputError(
+            f"the truncated shares must be 0 or more and sum to under 1, not {low:g} and {top:g}"
+        )
 
 
 def fuse(

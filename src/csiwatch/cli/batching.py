@@ -1,0 +1,171 @@
+"""What the commands that take many captures share: inputs, progress, errors and the output."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
+
+import typer
+
+from csiwatch.cli.console import notice
+from csiwatch.errors import InputError
+
+if TYPE_CHECKING:
+    from csiwatch.batch import Outcome
+
+Paths = Annotated[
+    list[str], typer.Argument(metavar="PATH...", help="Captures, or folders of them.")
+]
+Jobs = Annotated[
+    int | None,
+    typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes. Default: one for each core."),
+]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+]
+
+Results = Iterable[tuple[str, dict[str, Any]]]
+"""Each file that succeeded, with what its job returned."""
+
+_OTHER_SUFFIXES = {
+    *(".md", ".rst", ".pdf", ".html", ".png", ".jpg", ".jpeg", ".svg", ".mp4", ".wav"),
+    *(".py", ".pyc", ".m", ".ipynb", ".sh", ".json", ".toml", ".yaml", ".yml", ".rttm", ".partial"),
+}
+_OTHER_NAMES = {"readme", "license", "licence", "thumbs", "desktop"}
+
+
+def find_captures(paths: list[str], *, outputs: Iterable[Path | None] = ()) -> list[str]:
+    """The files to work on. Refuses `outputs` that cannot be written, or that are among them."""
+    from csiwatch.batch import expand
+    from csiwatch.formats.labels import is_label_file
+
+    written = [output for output in outputs if output]
+    for output in written:
+        if output.is_dir():
+            raise InputError(f"{output}: it is a folder, and a file name is needed")
+        if not output.parent.is_dir():
+            raise InputError(f"{output}: there is no folder {output.parent}")
+    existing = [output for output in written if output.is_file()]
+    others = []
+
+    def is_output(file: str) -> bool:
+        return any(Path(file).exists() and output.samefile(file) for output in existing)
+
+    def may_be_capture(file: str) -> bool:
+        path = Path(file)
+        if (
+            path.suffix.lower() in _OTHER_SUFFIXES
+            or path.stem.lower() in _OTHER_NAMES
+            or is_label_file(path)
+            or (is_output(file) and not path.stat().st_size)
+        ):
+            others.append(file)
+            return False
+        return True
+
+    files = expand(paths, wanted=may_be_capture)
+    if clash := next(filter(is_output, files), None):
+        raise InputError(f"{clash}: it is an input, so it cannot also be the output")
+    if not files:
+        raise InputError(f"{', '.join(paths)}: no captures there")
+    if others:
+        notice(printable(f"passed over {_first_of(others)}: labels, pictures, notes or code"))
+    return files
+
+
+def process(
+    job: Callable[[str], dict[str, Any]],
+    files: list[str],
+    render: Callable[[Results], Iterable[str]],
+    *,
+    output: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    journal: Path | None = None,
+) -> None:
+    """Run `job` on each file, and write the text that `render` makes of the results as they come.
+
+    Sentences under a result's key `notices` go to standard error. If any file failed, the command
+    ends with status 1; if all did, `output` is left as it was. An interrupted run resumes from
+    `journal`, which lies beside `output` by default.
+    """
+    from csiwatch.batch import replacing, run
+
+    if output and len(files) > 1 and (output.is_file() or not output.exists()):
+        journal = journal or output.with_name(f".{output.name}.resume")
+    failed: list[str] = []
+    try:
+        with ExitStack() as stack:
+            advance = stack.enter_context(_progress(len(files)))
+            outcomes = run(job, files, workers=jobs, scheduler=scheduler, journal=journal)
+            results = _successes(stack.enter_context(closing(outcomes)), failed, advance)
+            if (first := next(results, None)) is None:
+                raise typer.Exit(1)
+            text: TextIO = sys.stdout
+            if output:
+                partial = stack.enter_context(replacing(output))
+                text = partial.open("w", encoding="utf-8", errors="surrogateescape", newline="")
+                stack.enter_context(text)
+            for piece in render(chain([first], results)):
+                text.write(piece)
+                if not text.isatty():  # a terminal shows each whole line by itself
+                    text.flush()
+    except KeyboardInterrupt:
+        notice("interrupted" + ("; the same command goes on from here" if journal else ""))
+        raise typer.Exit(130) from None
+    if failed:
+        notice(f"{len(failed)} of {len(files)} files failed")
+        raise typer.Exit(1)
+
+
+def printable(text: str) -> str:
+    """Text with its control characters escaped, so that a file's name cannot drive a terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def _successes(
+    outcomes: Iterable[Outcome], failed: list[str], advance: Callable[[], None]
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    resumed = 0
+    for outcome in outcomes:
+        advance()
+        resumed += outcome.resumed
+        if outcome.error is not None:
+            notice(printable(f"error: {outcome.error}"))
+            failed.append(outcome.file)
+            continue
+        for sentence in outcome.value.get("notices", ()):
+            notice(printable(f"{outcome.file}: {sentence}"))
+        yield outcome.file, outcome.value
+    if resumed:
+        notice(f"resumed: {resumed} of the results are from the interrupted run")
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[], None]]:
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.SpinnerColumn(),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        "files",
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True, soft_wrap=True, highlight=False),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    ) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda: bar.advance(task)
+
+
+def _first_of(files: list[str]) -> str:
+    return files[0] if len(files) == 1 else f"{files[0]} and {len(files) - 1} more"

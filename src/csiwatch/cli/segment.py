@@ -1,0 +1,141 @@
+"""`csiwatch segment`: the motion intervals of captures."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from csiwatch.cli.batching import Jobs, Paths, Results, Scheduler, find_captures, printable, process
+from csiwatch.cli.console import notice
+from csiwatch.cli.options import Axes, Rate, Sender, Variable
+from csiwatch.cli.segment_job import SegmentJob
+from csiwatch.errors import InputError
+
+if TYPE_CHECKING:
+    from csiwatch.formats.labels import Labels
+
+_PICTURES = (".png", ".pdf", ".svg")
+
+
+def _paper_option(name: str, metavar: str, meaning: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=f"Paper's method: {meaning}")
+
+
+def segment(
+    paths: Paths,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Write .csv, .json, .txt (Audacity) or .rttm."),
+    ] = None,
+    format: Annotated[
+        Literal["table", "csv", "json", "audacity", "rttm"] | None,
+        typer.Option(help="Default: by the output's suffix, or a table."),
+    ] = None,
+    method: Annotated[
+        Literal["default", "paper"], typer.Option(help="'paper' is the published density method.")
+    ] = "default",
+    sensitivity: Annotated[
+        float, typer.Option(help="2 finds motion half as strong; 0.5 needs twice as much.")
+    ] = 1.0,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="PNG", help="Draw why each interval was found (.png, .pdf, .svg)."),
+    ] = None,
+    rate: Rate = None,
+    sender: Sender = None,
+    variable: Variable = None,
+    axes: Axes = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    window_s: Annotated[
+        float | None, _paper_option("--window", "SECONDS", "N_index (0.55).")
+    ] = None,
+    neighbours: Annotated[
+        float | None, _paper_option("--neighbours", "SHARE", "K over 2 N_index (1).")
+    ] = None,
+    low: Annotated[
+        float | None, _paper_option("--low", "SHARE", "N_low over the subcarriers (1/2).")
+    ] = None,
+    top: Annotated[
+        float | None, _paper_option("--top", "SHARE", "N_top over the subcarriers (1/6).")
+    ] = None,
+    morphology_s: Annotated[
+        float | None, _paper_option("--morphology", "SECONDS", "the shortest hole or speck (0.5).")
+    ] = None,
+) -> None:
+    """Find the intervals in which somebody moved."""
+    from csiwatch.formats.labels import audacity, document, format_of, render_labels
+
+    paper = _given(
+        window_s=window_s, neighbours=neighbours, low=low, top=top, morphology_s=morphology_s
+    )
+    if method == "default" and paper:
+        raise InputError("--window, --neighbours, --low, --top, --morphology need --method paper")
+    if method == "paper" and sensitivity != 1:
+        raise InputError("the paper's method finds its own threshold and takes no --sensitivity")
+    if plot and plot.suffix.lower() not in _PICTURES:
+        raise InputError(f"{plot}: a plot's name ends in one of {', '.join(_PICTURES)}")
+    files = find_captures(paths, outputs=[output, plot])
+    chosen = format or (format_of(output) if output else "table")
+    if chosen == "audacity" and len(files) > 1:
+        raise InputError(audacity.ONE_RECORDING)
+
+    job = SegmentJob(
+        method=method,
+        settings=paper if method == "paper" else {"sensitivity": sensitivity},
+        reading=_given(rate=rate, sender=sender, variable=variable, axes=axes),
+        plot=plot and plot.absolute(),
+        root=_common_folder(files) if plot and len(files) > 1 else None,
+    )
+    job.check()
+
+    def render(results: Results) -> Iterator[str]:
+        found = _summarised(document.from_json({**value, "file": file}) for file, value in results)
+        if chosen == "table":
+            return _table(found, max(len(printable(file)) for file in ["file", *files]))
+        return render_labels(found, format=chosen)
+
+    if plot and job.root:
+        notice(f"a plot for each capture goes in {plot.with_suffix('')}{os.sep}")
+    process(job, files, render, output=output, jobs=jobs, scheduler=scheduler)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _common_folder(files: list[str]) -> Path:
+    return Path(os.path.commonpath([Path(file).parent.resolve() for file in files]))
+
+
+def _summarised(recordings: Iterable[Labels]) -> Iterator[Labels]:
+    files, intervals, moving_s, observed_s = 0, 0, 0.0, 0.0
+    for labels in recordings:
+        files += 1
+        intervals += len(labels.spans)
+        moving_s += sum(span.interval.duration for span in labels.spans)
+        observed_s += labels.observed_s or 0
+        yield labels
+    notice(
+        f"{intervals} interval{'s' * (intervals != 1)} in {files} file{'s' * (files != 1)}: "
+        f"motion for {moving_s:.1f} of {observed_s:.1f} s"
+    )
+
+
+def _table(recordings: Iterable[Labels], width: int) -> Iterator[str]:
+    from csiwatch.formats.labels import wall_clock
+
+    yield f"{'file':{width}}  {'start_s':>9}  {'end_s':>9}  {'length_s':>8}  {'score':>7}\n"
+    for labels in recordings:
+        file = printable(labels.file).ljust(width)
+        if not labels.spans:
+            yield f"{file}  no motion\n"
+        for found in (span.interval for span in labels.spans):
+            yield (
+                f"{file}  {found.start:9.2f}  {found.end:9.2f}  {found.duration:8.2f}  "
+                f"{found.score or 0:7.2f}  {wall_clock(labels.start_unix, found.start)}"
+            ).rstrip() + "\n"

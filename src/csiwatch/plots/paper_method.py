@@ -1,0 +1,54 @@
+"""The figure of the paper's method, after its figures 12 and 13."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from csiwatch.motion.paper import Analysis
+from csiwatch.motion.paper.regions import MAJORITY
+from csiwatch.plots import panels
+from csiwatch.recording import Recording
+
+_TITLES = (
+    "Amplitude, against each subcarrier's median",
+    "Truncated density image",
+    "Column mean and intervals",
+)
+
+
+def draw(recording: Recording, analysis: Analysis) -> Figure:
+    figure, (amplitude, density, result), sides = panels.time_panels(
+        recording, _TITLES, side_width=0.27
+    )
+    times = analysis.ratio.times
+    panels.draw_amplitude(amplitude, recording)
+    bar = panels.draw_image(density, times, analysis.image, limits=(0, 1), label="")
+    bar.set_yticks([])  # the histogram beside it has the scale
+    density.set_ylabel("Rank")
+    _draw_histogram(sides[1], analysis)
+    panels.draw_curve(result, times, analysis.column_mean, label="mean")
+    panels.draw_intervals(result, analysis.intervals, analysis.gaps, threshold=MAJORITY)
+    result.set(ylim=(-0.05, 1.05), ylabel="Share moving")
+    return figure
+
+
+def _draw_histogram(side: Axes, analysis: Analysis) -> None:
+    """On its side, so that the image's colour bar is its axis."""
+    side.set_visible(True)
+    edges = np.linspace(0, 1, len(analysis.histogram) + 1)
+    side.stairs(
+        100 * analysis.histogram,
+        edges,
+        orientation="horizontal",
+        fill=True,
+        color=panels.CURVE_COLOUR,
+    )
+    side.axhline(analysis.threshold, color=panels.THRESHOLD_COLOUR, linewidth=0.9, ls="--")
+    side.set_title(f"Threshold {analysis.threshold:.2f}", loc="left", fontsize="medium")
+    side.set(ylim=(0, 1), xscale="log", xlabel="Share of image (%)", ylabel="Normalised density")
+    side.yaxis.tick_right()
+    side.yaxis.set_label_position("right")
+    side.xaxis.set_major_formatter("{x:g}")
+    side.set_xticks([0.01, 0.1, 1, 10])
+    side.set_xlim(left=0.004)
+    side.minorticks_off()
