@@ -10,7 +10,6 @@ from csiwatch.errors import CsiwatchError
 FILE_NAME = "site.sqlite"
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"CSIW")
-_WAIT_S = 120
 
 # A name is stored only in columns called `person` or `name`, so that `forget` finds every copy.
 _SCHEMA = (
@@ -46,10 +45,12 @@ class SiteError(CsiwatchError):
 
 
 @contextmanager
-def transaction(folder: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+def transaction(
+    folder: Path, *, write: bool = False, wait_s: float = 120
+) -> Iterator[sqlite3.Connection]:
     """One transaction on the site in `folder`: all of it is stored, or none.
 
-    A writer makes the site if there is none and waits for other writers. Every transaction has
+    A writer makes the site if there is none and waits `wait_s` for others. Every transaction has
     its own connection, so any thread or process may call this.
     """
     path = folder / FILE_NAME
@@ -58,7 +59,7 @@ def transaction(folder: Path, *, write: bool = False) -> Iterator[sqlite3.Connec
             raise SiteError(f"{folder} is not a site: `csiwatch enroll` makes one")
         _make_private(path)
     try:
-        with closing(sqlite3.connect(path, timeout=_WAIT_S, isolation_level=None)) as database:
+        with closing(sqlite3.connect(path, timeout=wait_s, isolation_level=None)) as database:
             # Deleted rows are overwritten, and no write-ahead log keeps copies of them.
             database.execute("PRAGMA secure_delete = ON")
             database.execute("PRAGMA foreign_keys = ON")
