@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.accuracy.real import labelled_recordings
+from benchmarks.accuracy.page import table
+from benchmarks.accuracy.real import labelled_recordings, labelled_span
 from csiwatch import Recording
 from csiwatch.simulation import ACTIONS, Home, trial
 
@@ -45,7 +46,7 @@ def statistics(recording: Recording, *, moving: bool) -> dict[str, float]:
 
 def real_spans(data: Path, sets: tuple[str, ...]) -> list[tuple[Recording, bool]]:
     return [
-        (recording.between(float(row["start_s"]), float(row["end_s"])), row["label"] != "still")
+        (labelled_span(recording, row), row["label"] != "still")
         for recording, rows in labelled_recordings(data, sets)
         for row in rows
         if row["label"] != "some"
@@ -63,20 +64,24 @@ def simulated_spans(radio: str) -> list[tuple[Recording, bool]]:
     return spans
 
 
+def spread(values: list[float]) -> str:
+    return "{:.1f} ({:.1f} to {:.1f})".format(*np.quantile(values, (0.5, 0.1, 0.9)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     data = parser.parse_args().data
-    table: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for radio, sets in SETS.items():
         sources = {"real": real_spans(data, sets), "simulated": simulated_spans(radio.lower())}
         for kind, spans in sources.items():
             for recording, moving in spans:
                 for name, value in statistics(recording, moving=moving).items():
-                    table[name][f"{radio}, {kind}"].append(value)
-    for name, columns in table.items():
-        cells = [np.quantile(values, (0.5, 0.1, 0.9)) for values in columns.values()]
-        print(name, *("{:.1f} ({:.1f} to {:.1f})".format(*cell) for cell in cells), sep=" | ")
+                    samples[name][f"{radio}, {kind}"].append(value)
+    titles = [f"{radio}, {kind}" for radio in SETS for kind in ("real", "simulated")]
+    rows = [[name, *(spread(samples[name][title]) for title in titles)] for name in sorted(samples)]
+    print(table(["Median (10 % to 90 %)", *titles], rows))
 
 
 if __name__ == "__main__":

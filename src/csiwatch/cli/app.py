@@ -6,7 +6,9 @@ import typer
 
 from csiwatch import __version__
 from csiwatch.cli.console import report_error
+from csiwatch.cli.evaluate import evaluate
 from csiwatch.cli.segment import segment
+from csiwatch.cli.simulate import simulate
 from csiwatch.errors import CsiwatchError
 
 # Plain help text: rendering it with Rich takes longer than everything else in `--help`.
@@ -20,6 +22,8 @@ app = typer.Typer(
 
 
 app.command()(segment)
+app.command()(evaluate)
+app.command()(simulate)
 
 
 def _print_version(wanted: bool) -> None:

@@ -20,6 +20,7 @@ from csiwatch.simulation.walking import walk
 
 ACTIONS = ("walking", *IN_PLACE)
 MAX_DURATION_S = 7 * 24 * 3600.0
+MAX_PACKETS = 100_000_000
 _STILL_S = (3.0, 5.0)
 _PEOPLE, _DAYS, _HABITS, _WALKS, _TIMELINES = range(1, 6)  # independent random streams of a home
 
@@ -138,6 +139,10 @@ class Home:
         """`people` pass in turn, with random pauses between them. With nobody, it stays empty."""
         if not 0 < duration <= MAX_DURATION_S:
             raise InputError(f"the duration must be above 0 and at most {MAX_DURATION_S:.0f} s")
+        if duration * self._radio.rate > MAX_PACKETS:
+            raise InputError(f"a simulated capture has at most {MAX_PACKETS:,} packets")
+        if not 0 <= pause_s[0] <= pause_s[1] <= MAX_DURATION_S:
+            raise InputError("the pauses need a shortest and a longest time, from 0 s up")
         rng, other = random_stream(self._seed, _TIMELINES, day, *people).spawn(2)
         room, noise_seed = self._room_on(day), int(rng.integers(2**63))
         movers = _clutter(room, duration, other, fan, robot)

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
+from csiwatch.batch import replacing
+from csiwatch.formats.labels import Labels, Span, write_labels
 from csiwatch.intervals import Interval
 from csiwatch.recording import Recording
 from csiwatch.simulation.channel import Channel, Mover
@@ -67,3 +71,17 @@ class Scene:
     def capture(self) -> Iterator[bytes]:
         """The same packets as pieces of an Intel 5300 log or of an ESP32's serial output."""
         return WRITERS[self.radio.name](self.chunks())
+
+    def labels(self, file: str) -> Labels:
+        """The truth for a capture named `file`, with labels such as `person 2 walking`."""
+        spans = [Span(m.interval, f"person {m.person} {m.action}") for m in self.movements]
+        return Labels(file, spans, self.duration)
+
+    def write(self, path: str | PathLike[str], *, truth: str | PathLike[str] | None = None) -> None:
+        """Write the capture, and a label file if `truth` names one. Missing folders are made."""
+        for file in filter(None, (path, truth)):
+            Path(file).parent.mkdir(parents=True, exist_ok=True)
+        with replacing(Path(path)) as partial, partial.open("wb") as capture:
+            capture.writelines(self.capture())
+            if truth:
+                write_labels(truth, [self.labels(Path(path).name)])

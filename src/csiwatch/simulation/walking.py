@@ -26,14 +26,8 @@ def walk(
     `route` is `[3, xy]`: the start, a corner that is rounded, and the end. Somebody `passing` is
     at full speed throughout; anybody else starts from a stand and comes to one.
     """
-    share = np.linspace(0, 1, 256)[:, None]
-    curve = (1 - share) ** 2 * route[0] + 2 * share * (1 - share) * route[1] + share**2 * route[2]
-    tangent = (1 - share) * (route[1] - route[0]) + share * (route[2] - route[1])
-    headings = np.unwrap(np.arctan2(tangent[:, 1], tangent[:, 0]))
-    metres = np.append(0, np.linalg.norm(np.diff(curve, axis=0), axis=1).cumsum())
-
     rise, fall = (1e-6, 1e-6) if passing else (_SPEEDING_UP_S, _SLOWING_DOWN_S)
-    duration = float(metres[-1] / person.speed + (rise + fall) / 2)
+    duration = float(_curve(route)[0][-1] / person.speed + (rise + fall) / 2)
     stride_s = 2 / person.cadence
     strides = np.arange(int(duration / stride_s * 1.2) + 3)
     stride_ends = np.append(0, stride_s * rng.normal(1, _STRIDE_JITTER, len(strides) - 1).cumsum())
@@ -48,11 +42,22 @@ def walk(
         phase = 2 * np.pi * (strode + first_phase)
         surge = person.surge * stride_s / (4 * np.pi) * effort * np.sin(2 * phase)
         walked = person.speed * (risen_s - fallen_s + surge)
+        # Not kept between calls: a week's timeline holds tens of thousands of walks.
+        metres, curve, tangent = _curve(route)
+        headings = np.unwrap(np.arctan2(tangent[:, 1], tangent[:, 0]))
         position = np.stack([np.interp(walked, metres, axis) for axis in curve.T], axis=1)
         pose = person.standing + effort[:, None, None] * _stride(person, phase)
         return body.placed(pose, position, np.interp(walked, metres, headings))
 
     return locate, Interval(start, start + duration)
+
+
+def _curve(route: Floats) -> tuple[Floats, Floats, Floats]:
+    """Points on the route: the metres walked to each, its place and its direction."""
+    share = np.linspace(0, 1, 256)[:, None]
+    curve = (1 - share) ** 2 * route[0] + 2 * share * (1 - share) * route[1] + share**2 * route[2]
+    tangent = (1 - share) * (route[1] - route[0]) + share * (route[2] - route[1])
+    return np.append(0, np.linalg.norm(np.diff(curve, axis=0), axis=1).cumsum()), curve, tangent
 
 
 def _ramp(elapsed: Floats, length: float) -> tuple[Floats, Floats]:
