@@ -6,7 +6,9 @@ import typer
 
 from csiwatch import __version__
 from csiwatch.cli.console import report_error
+from csiwatch.cli.events import events
 from csiwatch.cli.evaluate import evaluate
+from csiwatch.cli.live import live
 from csiwatch.cli.segment import segment
 from csiwatch.cli.simulate import simulate
 from csiwatch.errors import CsiwatchError
@@ -22,6 +24,8 @@ app = typer.Typer(
 
 
 app.command()(segment)
+app.command()(live)
+app.command()(events)
 app.command()(evaluate)
 app.command()(simulate)
 

@@ -1,0 +1,1 @@
+"""Watching radios live: sources in; events, Home Assistant and a dashboard out."""

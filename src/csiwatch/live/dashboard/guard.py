@@ -1,0 +1,78 @@
+"""Keeps out everybody but the dashboard's own page in its user's browser."""
+
+import base64
+import hmac
+import re
+from contextlib import suppress
+from ipaddress import ip_address
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_LARGEST_BODY = 4096
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ip_address(host).is_loopback
+    return host == "localhost"
+
+
+class Guard:
+    """With a `token`, demands it. Without one, answers only to a loopback name."""
+
+    def __init__(self, app: ASGIApp, token: str | None) -> None:
+        self._app, self._token = app, token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        app = self._refusal(scope, Headers(scope=scope)) or self._app
+        await app(scope, receive, send_with_headers)
+
+    def _refusal(self, scope: Scope, headers: Headers) -> Response | None:
+        host = headers.get("host", "")
+        # Another site can point its own name at 127.0.0.1, and a proxy can bring the world here.
+        is_proxied = "forwarded" in headers or "x-forwarded-for" in headers
+        if not self._token and (is_proxied or not is_loopback(_without_port(host))):
+            return PlainTextResponse("Without a token, only localhost is served.", 403)
+        is_foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin") or (
+            headers.get("origin", f"http://{host}") not in (f"http://{host}", f"https://{host}")
+        )
+        # A link to the page is harmless: the site that holds the link cannot read it.
+        if is_foreign and (scope["method"], scope["path"]) != ("GET", "/"):
+            return PlainTextResponse("Other sites may not use this dashboard.", 403)
+        if self._token and not hmac.compare_digest(_offered(headers), self._token.encode()):
+            challenge = {"WWW-Authenticate": 'Basic realm="csiwatch", charset="UTF-8"'}
+            return PlainTextResponse("Give the token as the password.", 401, challenge)
+        if scope["method"] not in ("GET", "HEAD"):
+            # No browser sends this type to another site without asking first.
+            if headers.get("content-type", "").partition(";")[0] != "application/json":
+                return PlainTextResponse("Send JSON.", 415)
+            size = headers.get("content-length")
+            if "transfer-encoding" in headers or int(size or 0) > _LARGEST_BODY:
+                return PlainTextResponse(f"Send a length of at most {_LARGEST_BODY} bytes.", 413)
+        return None
+
+
+def _without_port(host: str) -> str:
+    return re.sub(r":\d+$", "", host).strip("[]").lower()
+
+
+def _offered(headers: Headers) -> bytes:
+    scheme, _, credentials = headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            return base64.b64decode(credentials).partition(b":")[2]
+    return credentials.encode("latin-1") if scheme.lower() == "bearer" else b""

@@ -1,0 +1,143 @@
+"""From a link's packets to its events, in the order of its clock."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any, Literal
+
+from csiwatch.intervals import Interval
+from csiwatch.live.events import Event, iso_time
+from csiwatch.motion import Segmenter
+from csiwatch.recording import Recording
+
+State = Literal["waiting", "still", "motion", "lost"]
+
+STEADY_S = 1.0
+"""A signal is back once it has lasted this long. A stray packet now and then is no signal."""
+
+PIECE_S = 20.0
+"""Long motion is judged in pieces of this length, so that an alert need not wait for its end."""
+_SHORTEST_REST_S = 5.0
+_HINDSIGHT_S = 8.0  # more than the segmenter takes to settle a start or an end
+
+
+class Detector:
+    """Calls `emit` with each event, and `on_walk` with the packets of each stretch of motion."""
+
+    def __init__(
+        self,
+        link: str,
+        emit: Callable[[Event], None],
+        on_walk: Callable[[Interval, Recording], None] | None = None,
+        *,
+        sensitivity: float = 1.0,
+    ) -> None:
+        self.state: State = "waiting"
+        self.loss: str | None = None
+        """Why the signal is lost, while it is."""
+        self._link, self._emit, self._on_walk = link, emit, on_walk
+        self._gaps: list[Interval] = []
+        self._segmenter = Segmenter(sensitivity=sensitivity, on_gap=self._gaps.append)
+        self._back_at: float | None = None
+        self._start_unix: float | None = None
+        self._history: deque[Recording] = deque()
+        self._unjudged_from = 0.0
+
+    @property
+    def score(self) -> float:
+        return self._segmenter.score
+
+    @property
+    def heard_until(self) -> float:
+        return self._segmenter.heard_until or 0.0
+
+    def push(self, chunk: Recording) -> None:
+        self._start_unix = chunk.source.start_unix
+        if self._back_at is None:
+            self._back_at = float(chunk.times[0])
+        ended = self._segmenter.push(chunk)
+        if self._on_walk:
+            self._history.append(chunk)
+        self._report(ended)
+        if self.state == "motion":
+            self._judge_pieces(until=self.heard_until - _HINDSIGHT_S)
+        # A frozen radio can leave motion open for ever, but none of its packets is of use.
+        needed = float(chunk.times[-1]) - PIECE_S - _SHORTEST_REST_S - _HINDSIGHT_S
+        if self.state != "motion":
+            needed += PIECE_S
+        while self._history and self._history[0].times[-1] < needed:
+            self._history.popleft()
+
+    def lose(self, reason: str) -> None:
+        """The signal has stopped, although no later packet shows a gap yet."""
+        self.interrupt()
+        self._lose(self.heard_until, reason)
+        self._back_at = None
+
+    def interrupt(self) -> None:
+        self._report(self._segmenter.interrupt())
+
+    def finish(self) -> None:
+        self._report(self._segmenter.finish())
+
+    def announce(self, kind: str, time_s: float, person: str | None = None, **details: Any) -> None:
+        if self._start_unix is not None:
+            details["capture_time"] = iso_time(self._start_unix + time_s)
+        self._emit(Event(kind, self._link, time_s, details, person))
+
+    def _report(self, ended: list[Interval]) -> None:
+        spans = sorted([(gap, True) for gap in self._gaps] + [(span, False) for span in ended])
+        self._gaps.clear()
+        for span, is_gap in spans:
+            if is_gap:
+                self._lose(span.start, "a gap in the capture")
+                self._back_at = span.end
+            else:
+                self._start_motion(span.start)
+                self._end_motion(span)
+        if (start := self._segmenter.moving_since) is not None:
+            self._start_motion(start)
+        self._recover_if_steady(self.heard_until)
+
+    def _lose(self, time_s: float, reason: str) -> None:
+        self._recover_if_steady(time_s)
+        if self.state != "lost":
+            self.state, self.loss = "lost", reason
+            self.announce("signal_lost", time_s, reason=reason)
+
+    def _recover_if_steady(self, until: float) -> None:
+        if self._back_at is not None and until - self._back_at >= STEADY_S:
+            self._recover()
+
+    def _recover(self) -> None:
+        was = self.state
+        if was in ("waiting", "lost"):
+            self.state, self.loss = "still", None
+        if was == "lost":
+            self.announce("signal_back", self._back_at or 0.0)
+
+    def _start_motion(self, start: float) -> None:
+        self._recover()
+        if self.state != "motion":
+            self.state, self._unjudged_from = "motion", start
+            self.announce("motion_start", start)
+
+    def _end_motion(self, motion: Interval) -> None:
+        self._judge_pieces(until=motion.end)
+        self.state = "still"
+        self.announce(
+            "motion_end", motion.end, start_s=motion.start, end_s=motion.end, score=motion.score
+        )
+        self._judge(until=motion.end)
+
+    def _judge_pieces(self, *, until: float) -> None:
+        while until - self._unjudged_from > PIECE_S + _SHORTEST_REST_S:
+            self._judge(until=self._unjudged_from + PIECE_S)
+
+    def _judge(self, *, until: float) -> None:
+        start, self._unjudged_from = self._unjudged_from, until
+        parts = [part for chunk in self._history if len(part := chunk.between(start, until))]
+        if self._on_walk and parts:
+            # Packets on both sides of a change of subcarriers can share an instant.
+            width = parts[len(parts) // 2].csi.shape[1]
+            walk = Recording.join([part for part in parts if part.csi.shape[1] == width])
+            self._on_walk(Interval(start, until), walk)

@@ -1,0 +1,232 @@
+"""The links, the site and the receivers, joined and run in threads."""
+
+from __future__ import annotations
+
+import secrets
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, suppress
+from queue import Empty, Full, Queue
+from threading import Event as Flag
+from threading import Lock, Thread
+from typing import TYPE_CHECKING
+
+from csiwatch.errors import CsiwatchError, InputError
+from csiwatch.live.config import Config, LinkConfig, secret
+from csiwatch.live.events import Event
+from csiwatch.live.link import Link
+from csiwatch.live.log import EventLog, stored_events
+from csiwatch.live.outbox import Outbox
+from csiwatch.live.recorder import Recorder
+from csiwatch.live.sources import Source, open_source
+from csiwatch.live.sources.network import Listener, address_of
+from csiwatch.live.trouble import logger
+
+# These are imported where they are needed: a plain run should not wait for their libraries.
+if TYPE_CHECKING:
+    from csiwatch.live.mqtt import Publisher
+    from csiwatch.live.residents import Residents
+    from csiwatch.live.webhook import Webhook
+
+RECENT_EVENTS = 200
+FAREWELL_S = 5.0
+"""How long receivers get, at the end, to take what is left."""
+_UNREAD_EVENTS = 10_000
+
+
+class Monitor:
+    """Watches the links of a `Config`, from `with` to the end of that block.
+
+    `sources` replaces the source of the links that it names.
+
+    Example:
+        >>> with Monitor(load_config(["hall=/dev/ttyUSB0"])) as monitor:  # doctest: +SKIP
+        ...     for event in monitor.events():
+        ...         print(event.kind, event.time_s)
+    """
+
+    def __init__(self, config: Config, *, sources: Mapping[str, Source] | None = None) -> None:
+        self.run_id = secrets.token_hex(4)
+        self.links: dict[str, Link] = {}
+        self.residents: Residents | None = None
+        self.dashboard_url: str | None = None
+        self.recent: deque[Event] = deque(maxlen=RECENT_EVENTS)
+        self._config, self._given_sources = config, sources or {}
+        self._log: EventLog | None = None
+        self._receivers: list[Publisher | Webhook] = []
+        self._unread: Queue[Event | None] = Queue(_UNREAD_EVENTS)
+        self._publishing = Lock()
+        self._stop, self._stop_receivers, self._closing = Flag(), Flag(), Flag()
+        self._watchers: list[Thread] = []
+        self._watching = len(config.links)
+        self._bad_input: CsiwatchError | None = None
+        self._crash: Exception | None = None
+
+    def __enter__(self) -> Monitor:
+        with ExitStack() as self._cleanup:
+            self._prepare()
+            self._start()
+            self._cleanup = self._cleanup.pop_all()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._cleanup.close()
+
+    def events(self, on_idle: Callable[[], object] | None = None) -> Iterator[Event]:
+        """The events, until every source has ended or `stop` is called.
+
+        Raises at the end if an input was bad. `on_idle` is called a few times a second.
+        """
+        while self._watching or not self._unread.empty():
+            if self._crash:
+                raise self._crash
+            with suppress(Empty):
+                if event := self._unread.get(timeout=0.25):
+                    yield event
+            if on_idle and self._unread.empty():
+                on_idle()
+        if error := self._crash or self._bad_input:
+            raise error
+
+    def stop(self) -> None:
+        """Close any open motion and let `events` end."""
+        self._stop.set()
+
+    def problems(self) -> list[str]:
+        """What is wrong with the event log and the receivers."""
+        parts = [self._log, *self._receivers]
+        return [part.trouble.message for part in parts if part and part.trouble.message]
+
+    def publish(self, event: Event) -> None:
+        """An event is stored before anybody hears of it."""
+        with self._publishing:
+            outboxes = [receiver.outbox for receiver in self._receivers if receiver.wants(event)]
+            if self._log:
+                self._log.add(event, [box.receiver for box in outboxes if event.is_alert])
+            for outbox in outboxes:
+                outbox.add(event)
+            self.recent.append(event)
+        while not self._closing.is_set():
+            with suppress(Full):
+                return self._unread.put(event, timeout=0.25)
+
+    def _prepare(self) -> None:
+        config = self._config
+        sources = [self._open(link) for link in config.links]
+        if config.site:
+            from csiwatch.live.residents import Residents
+
+            self._log = EventLog(config.site, keep_days=config.keep_days)
+            self._log.maintain()
+            self.recent.extend(stored_events(config.site, last=RECENT_EVENTS))
+            self.residents = Residents(config.site)
+        for link, source in zip(config.links, sources, strict=True):
+            recorder = None
+            if config.record and not source.replayed:
+                recorder = Recorder(config.record, link.name, limit_mb=config.record_limit_mb)
+            elif config.record:
+                logger.warning(f"{link.name}: not recorded, because it is a file already")
+            self.links[link.name] = Link(
+                link, source, self.publish, residents=self.residents, recorder=recorder
+            )
+        self._add_receivers()
+        lasts = any(source.endless for source in sources) or any(k.speed for k in config.links)
+        if config.dashboard != "off" and (config.dashboard or lasts):
+            from csiwatch.live.dashboard import serve
+
+            self.dashboard_url = self._cleanup.enter_context(serve(self, config.dashboard))
+            logger.info(f"dashboard: {self.dashboard_url}")
+
+    def _open(self, link: LinkConfig) -> Source:
+        source = self._given_sources.get(link.name) or open_source(link)
+        self._cleanup.callback(source.close)
+        if isinstance(source, Listener):
+            logger.info(f"{link.name}: listening on {address_of(source.socket)}")
+        return source
+
+    def _add_receivers(self) -> None:
+        config = self._config
+        if config.mqtt:
+            from csiwatch.live.mqtt import Broker, Publisher
+
+            broker = Broker(config)
+            for name, link in self.links.items():
+                outbox = Outbox(f"mqtt/{name}", self._log)
+                self._receivers.append(Publisher(broker, config, link, outbox, self.names))
+        if url := config.webhook or secret("WEBHOOK_URL"):
+            from csiwatch.live.webhook import Webhook
+
+            outbox = Outbox("webhook", self._log)
+            self._receivers.append(Webhook(url, outbox, token=secret("WEBHOOK_TOKEN")))
+
+    def names(self) -> frozenset[str]:
+        """The residents, as of a second ago."""
+        return self.residents.names if self.residents else frozenset()
+
+    def _start(self) -> None:
+        senders = [self._spawn(receiver.run, self._stop_receivers) for receiver in self._receivers]
+        if self._log:
+            senders.append(self._spawn(self._keep_house, self._log))
+        self._cleanup.callback(self._shut_down, senders)
+        for link in self.links.values():
+            self._spawn(link.read, self._stop)
+            self._watchers.append(self._spawn(self._watch, link))
+
+    def _spawn(self, work: Callable[..., None], *arguments: object) -> Thread:
+        """A thread's crash ends the whole monitor: half of one would look like a quiet home."""
+
+        def run() -> None:
+            try:
+                work(*arguments)
+            except Exception as error:
+                if not self._closing.is_set():
+                    self._crash = error
+
+        thread = Thread(target=run, daemon=True)
+        thread.start()
+        return thread
+
+    def _watch(self, link: Link) -> None:
+        try:
+            link.watch(self._stop)
+        except (CsiwatchError, OSError) as error:
+            if len(self.links) == 1:
+                self._bad_input = InputError(f"{link.name}: {error}")
+            else:
+                link.detector.lose(str(error))
+                logger.warning(f"{link.name}: {error}")
+                self._bad_input = InputError("not every source could be read")
+        else:
+            if len(self.links) > 1 and not self._stop.is_set():
+                link.detector.state = "lost"
+        with self._publishing:
+            self._watching -= 1
+        with suppress(Full):
+            self._unread.put_nowait(None)
+
+    def _keep_house(self, log: EventLog) -> None:
+        while not self._stop_receivers.wait(1.0):
+            log.maintain()
+            if self.residents:
+                self.residents.refresh()
+
+    def _shut_down(self, senders: list[Thread]) -> None:
+        self._stop.set()
+        self._closing.set()
+        for watcher in self._watchers:
+            watcher.join()
+        deadline = time.monotonic() + FAREWELL_S
+        while any(len(r.outbox) for r in self._receivers) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        self._stop_receivers.set()
+        deadline = time.monotonic() + FAREWELL_S
+        for sender in senders:
+            sender.join(max(0, deadline - time.monotonic()))
+        for receiver in self._receivers:
+            if left := len(receiver.outbox):
+                logger.warning(f"{receiver.outbox.receiver}: {left} events were not delivered")
+        if self._log:
+            self._log.maintain()
+            if self._log.unstored:
+                logger.warning(f"event log: {self._log.unstored} changes could not be stored")

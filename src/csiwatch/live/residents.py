@@ -1,0 +1,119 @@
+"""The site, as the links use it: a walk is judged, or kept for an enrolment that is going on."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from csiwatch.errors import CsiwatchError, InputError
+from csiwatch.identity.site import Site, Verdict
+from csiwatch.identity.walks import ENOUGH_WALKS, check_name
+from csiwatch.live.trouble import logger
+from csiwatch.recording import Recording
+
+ENROLMENT_S = 900.0
+"""An enrolment that nobody finishes is dropped after this long, since it suspends verdicts."""
+SHORTEST_WALK_S = 2.0
+
+
+@dataclass
+class Enrolment:
+    name: str
+    link: str
+    walks: list[Recording] = field(default_factory=list)
+    note: str | None = None
+    deadline: float = field(default_factory=lambda: time.monotonic() + ENROLMENT_S)
+
+
+class Residents:
+    """Any thread may call this. Changes by other processes show at the next walk or `refresh`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._site = Site(folder)
+        self._enrolment: Enrolment | None = None
+        self._lock = Lock()
+        self.people = self._site.people()
+        if not self.people:
+            logger.info(f"{folder} has no residents yet, so walks get no verdict")
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset(person.name for person in self.people)
+
+    def refresh(self) -> None:
+        with suppress(CsiwatchError, OSError):  # the next walk's verdict will name the fault
+            self.people = self._site.people()
+
+    def consider(self, link: str, walk: Recording) -> Verdict | None:
+        """The verdict on a walk; none if the site is empty, or an enrolment takes the walk."""
+        if self._collect(link, walk):
+            return None
+        try:
+            self.people = self._site.people()
+            return self._site.judge(walk) if self.people else None
+        except (CsiwatchError, OSError) as error:
+            start, end = walk.times[[0, -1]].tolist()
+            return Verdict(start, end, "undecided", None, None, str(error))
+
+    def progress(self) -> dict[str, Any] | None:
+        with self._lock:
+            if not (enrolment := self._current()):
+                return None
+            return {
+                "name": enrolment.name,
+                "link": enrolment.link,
+                "walks": len(enrolment.walks),
+                "wanted": ENOUGH_WALKS,
+                "note": enrolment.note,
+            }
+
+    def begin(self, name: str, link: str) -> None:
+        with self._lock:
+            if self._current():
+                raise InputError("another enrolment is going on")
+            self._enrolment = Enrolment(check_name(name), link)
+
+    def discard_last(self) -> None:
+        with self._lock:
+            if enrolment := self._current():
+                del enrolment.walks[-1:]
+
+    def cancel(self) -> None:
+        with self._lock:
+            self._enrolment = None
+
+    def save(self) -> tuple[str, str, list[str]]:
+        """Store the collected walks. Returns the name, the link, and the site's advice.
+
+        This waits for a person's word: alone, it would enrol whoever happened to pass.
+        """
+        with self._lock:
+            enrolment = self._current()
+            if not enrolment or not enrolment.walks:
+                raise InputError("there is no walk to save yet")
+            walks = list(enrolment.walks)
+        results = [self._site.enroll_walk(enrolment.name, walk) for walk in walks]
+        self.refresh()
+        self.cancel()
+        return results[-1].person.name, enrolment.link, list(results[-1].notes)
+
+    def _current(self) -> Enrolment | None:
+        if self._enrolment and time.monotonic() > self._enrolment.deadline:
+            self._enrolment = None
+        return self._enrolment
+
+    def _collect(self, link: str, walk: Recording) -> bool:
+        with self._lock:
+            enrolment = self._current()
+            if not enrolment or enrolment.link != link or len(enrolment.walks) >= ENOUGH_WALKS:
+                return False
+            if walk.duration < SHORTEST_WALK_S:
+                enrolment.note = "That was too short to count. Walk the whole way."
+            else:
+                enrolment.walks.append(walk)
+                enrolment.note = None
+            return True

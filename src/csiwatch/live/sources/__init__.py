@@ -1,0 +1,41 @@
+"""Where a link's data comes from."""
+
+import re
+import stat
+from pathlib import Path
+
+from csiwatch.errors import InputError
+from csiwatch.formats import stream
+from csiwatch.live.config import LinkConfig, host_and_port
+from csiwatch.live.sources.base import Source
+from csiwatch.live.sources.files import GrowingFile, Pipe, Replay
+from csiwatch.live.sources.network import Tcp, Udp
+from csiwatch.live.sources.serial_port import SerialPort
+
+__all__ = ["Replay", "Source", "open_source"]
+
+
+def open_source(link: LinkConfig) -> Source:
+    """The source that `link.source` describes. An address is bound at once."""
+    text = link.source
+    if text == "-":
+        return Pipe(None)
+    if text.startswith("follow:"):
+        return GrowingFile(Path(text.removeprefix("follow:")).expanduser(), rate=link.rate)
+    scheme, is_address, address = text.partition("://")
+    if is_address:
+        if scheme not in ("udp", "tcp"):
+            raise InputError(f"a source's address begins with udp:// or tcp://, not {scheme}://")
+        host, port = host_and_port(address, example=f"{scheme}://127.0.0.1:5500")
+        return Udp(host, port) if scheme == "udp" else Tcp(host, port)
+    path = Path(text)
+    # A board that is not plugged in yet is waited for; any other missing file is an error.
+    if path.is_char_device() or (
+        re.match(r"COM\d+$|/dev/(tty|cu\.|serial)", text) and not path.exists()
+    ):
+        return SerialPort(text, link.baud)
+    if stat.S_ISFIFO(path.stat().st_mode):
+        return Pipe(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder: give one capture, or use `csiwatch segment`")
+    return Replay(stream(path, rate=link.rate, sender=link.sender), speed=link.speed)

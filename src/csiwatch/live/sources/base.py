@@ -1,0 +1,41 @@
+"""What every source has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from threading import Event as Flag
+
+from csiwatch.recording import Recording
+
+PAUSE_S = 0.015
+"""A reader rests this long after a small read, so that it wakes for batches and not for packets.
+At 2 Mbit/s that is three quarters of what a serial driver holds."""
+
+POLL_S = 0.2
+"""The longest that a reader waits before it looks whether it should stop."""
+
+READ_BYTES = 1 << 20
+
+
+class Source(ABC):
+    """Where a link's data comes from."""
+
+    endless = True
+    """When a stream ends or fails, another is waited for."""
+    lossy = False
+    """The sender cannot be made to wait, so under overload data is dropped."""
+    replayed = False
+    """The data is already stored: it is not recorded, and a wait for it is not silence."""
+    missed = 0
+    """Packets that the operating system dropped before they could be read."""
+
+    @abstractmethod
+    def read(self, stop: Flag) -> Iterator[bytes | Recording]:
+        """One unbroken stream, cut anywhere, until it ends or `stop` is set."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release what the constructor took."""
+
+
+def rest_after(data: bytes, stop: Flag) -> None:
+    if len(data) < 2048:
+        stop.wait(PAUSE_S)
