@@ -1,0 +1,255 @@
+"""The text that ESP32 boards print: ESP32-CSI-Tool, esp-csi and its radar console.
+
+The variants differ in their columns, but all have the form `CSI_DATA, ..., MAC, numbers, list`.
+"""
+
+import re
+from binascii import a2b_base64
+
+import numpy as np
+
+from csiwatch.compiled import kernel
+from csiwatch.formats import ofdm
+from csiwatch.formats import records as r
+from csiwatch.formats.records import Bytes, Format, Integers, Layout, Parts, u8
+
+_MARKER = int.from_bytes(b"CSI_DATA", "little")
+_RECORD = re.compile(rb"CSI_DATA(?=\W[^\n]{0,90}?(?:[0-9A-Fa-f]{2}:){5})")
+_UNIX_TIME = re.compile(rb"(?<![\d.])[12]\d{9}(?:\.\d+)?(?![\d.])")
+_LONGEST_LINE = 1 << 14
+_NEWLINE, _RETURN, _SPACE, _QUOTE, _COMMA, _MINUS, _DOT, _ZERO, _COLON, _OPEN, _CLOSE = (
+    b'\n\r ",-.0:[]'
+)
+_TAB, _SEMICOLON, _EQUALS = b"\t;="
+
+# How many columns each variant has between the address and the list.
+_NEW_CHIPS, _ESP_CSI, _CSI_TOOL, _RADAR = 11, 21, 22, 23
+
+# A layout's code is its number of pairs, plus these.
+_ASCENDING, _FIRST_WORD, _BASE64 = 1 << 13, 1 << 14, 1 << 15
+
+# The subcarriers in a block of so many pairs, and whether they are the narrow ones of Wi-Fi 6.
+_BLOCKS = {
+    53: (ofdm.LEGACY, False),
+    57: (ofdm.HT20, False),
+    64: (ofdm.LEGACY, False),
+    117: (ofdm.HT40, False),
+    128: (ofdm.HT40, False),
+    245: (ofdm.HE20, True),
+    256: (ofdm.HE20, True),
+}
+
+
+def find(data: bytes, start: int) -> int:
+    match = _RECORD.search(data, start)
+    return match.start() if match else -1
+
+
+@kernel()
+def scan(
+    data: Bytes, at: int, rows: Integers, count: int, state: Integers
+) -> tuple[int, int, bool]:
+    fields = np.zeros(_RADAR + 1, np.int64)
+    end = _line_end(data, at)
+    while end < len(data):
+        marked = has_digit = False
+        for start in range(max(at, end - _LONGEST_LINE), end):
+            has_digit |= 0 <= u8(data, start) - _ZERO <= 9  # which empty lines and headers lack
+            if start + r.SMALLEST_RECORD <= end and r.u64(data, start) == _MARKER:
+                marked = True
+                problem = _read_record(data, start, end, fields, rows[count])
+                if problem < 0:
+                    count += 1
+                    break
+                state[problem] += 1
+        state[r.WITHOUT_CSI] += has_digit and not marked
+        at, end = end + 1, _line_end(data, end + 1)
+    return max(at, len(data) - _LONGEST_LINE), count, False
+
+
+@kernel()
+def _line_end(data: Bytes, at: int) -> int:
+    while at + 32 <= len(data):  # whole groups are tested with vector instructions
+        found = False
+        for offset in range(32):
+            found |= (u8(data, at + offset) == _NEWLINE) | (u8(data, at + offset) == _RETURN)
+        if found:
+            break
+        at += 32
+    while at < len(data) and u8(data, at) != _NEWLINE and u8(data, at) != _RETURN:
+        at += 1
+    return at
+
+
+@kernel()
+def _read_record(data: Bytes, start: int, end: int, fields: Integers, row: Integers) -> int:
+    """Fill a row. Returns -1, or the reason why there is none."""
+    at = start + 8 + (u8(data, start + 8) == _QUOTE)
+    separator = u8(data, at)
+    at, sender = _read_address(data, at, min(end, at + r.LONGEST_HEADER), separator)
+    at, columns = _read_fields(data, at, end, separator, fields)
+    if sender < 0 or columns not in (_NEW_CHIPS, _ESP_CSI, _CSI_TOOL, _RADAR):
+        return r.DAMAGED
+    stated = fields[columns - (1 if columns == _CSI_TOOL else 2)]
+    code = _FIRST_WORD if columns == _CSI_TOOL or fields[columns - 1] else 0
+    if u8(data, at) == _OPEN:
+        while end > at and u8(data, end) != _CLOSE:
+            end -= 1
+        at += 1
+        numbers = _count_numbers(data, at, end)
+        if numbers == -2:
+            return r.UNREADABLE
+    else:
+        code |= _BASE64
+        while end > at and (u8(data, end - 1) <= _QUOTE or u8(data, end - 1) == _EQUALS):
+            end -= 1
+        numbers = (end - at) * 3 // 4 if columns == _RADAR else -1
+    # ESP32-CSI-Tool prints only the first 128 numbers by default, whatever length it states.
+    if numbers < 24 or numbers % 2 or numbers not in (stated, 2 * stated, 128):
+        return r.DAMAGED
+    if columns == _NEW_CHIPS:
+        code += _new_chip_block(data, at, end, numbers // 2)
+    elif numbers == 256 and fields[2] and fields[4]:  # 40 MHz with the legacy field switched off
+        code += 128
+    else:  # the legacy field comes first, and every kind of frame has it
+        code += min(numbers // 2, 64) + (_ASCENDING if fields[14] else 0)
+    row[r.SENDER], row[r.LAYOUT], row[r.RX], row[r.TX], row[r.JOINS] = sender, code, 1, 1, 0
+    row[r.START], row[r.VALUES], row[r.END] = start, at, end
+    row[r.CLOCK] = fields[6 if columns == _NEW_CHIPS else 15] & 0xFFFFFFFF
+    row[r.RSSI] = 100 * np.int8(fields[0])
+    return -1
+
+
+@kernel()
+def _read_address(data: Bytes, at: int, end: int, separator: int) -> tuple[int, int]:
+    """The offset after the first column that is an address, and the address or -1."""
+    address = digits = colons = 0
+    for offset in range(at, end):
+        byte = u8(data, offset)
+        if byte == separator:
+            if digits == 12 and colons == 5:
+                return offset + 1, address
+            address = digits = colons = 0
+        elif byte == _COLON:
+            colons += 1
+        elif byte > _QUOTE:
+            address = address << 4 | (byte + 9 * (byte >> 6)) & 15
+            digits += 1
+    return end, -1
+
+
+@kernel()
+def _read_fields(
+    data: Bytes, at: int, end: int, separator: int, fields: Integers
+) -> tuple[int, int]:
+    """The whole numbers in the columns from `at`: returns where the list starts, and how many."""
+    columns, value, sign, whole, column_start = 0, 0, 1, True, at
+    while at < end and columns <= _RADAR:
+        byte = u8(data, at)
+        if 0 <= byte - _ZERO <= 9:
+            value = 10 * value + byte - _ZERO if whole else value
+        elif byte == separator:
+            fields[columns] = sign * value
+            columns, value, sign, whole, column_start = columns + 1, 0, 1, True, at + 1
+        elif byte == _MINUS:
+            sign = -1
+        elif byte == _DOT or byte == _COMMA:
+            whole = False
+        elif byte == _OPEN:
+            return at, columns
+        elif byte > _QUOTE:
+            break
+        at += 1
+    return column_start + (u8(data, column_start) == _QUOTE), columns
+
+
+@kernel()
+def _count_numbers(data: Bytes, start: int, end: int) -> int:
+    """How many whole numbers a list has: -1 if it has foreign bytes, -2 if it has fractions."""
+    numbers, foreign, dots = np.int16(0), np.int16(0), np.int16(0)
+    for at in range(start, end):
+        byte = np.uint8(u8(data, at))
+        digit = np.uint8(byte - _ZERO) <= 9
+        between = (byte == _COMMA) | (byte == _SPACE) | (byte == _SEMICOLON) | (byte == _TAB)
+        numbers = np.int16(numbers + (digit & (np.uint8(u8(data, at - 1) - _ZERO) > 9)))
+        foreign = np.int16(foreign + (not (digit | between | (byte == _MINUS) | (byte == _QUOTE))))
+        dots = np.int16(dots + (byte == _DOT))
+    return -2 if foreign == dots > 8 else -1 if foreign else int(np.int64(numbers))
+
+
+@kernel()
+def _new_chip_block(data: Bytes, at: int, end: int, pairs: int) -> int:
+    """The size and order of the first block from a C5 or C6. Only its zeros can tell them."""
+    zeros = 0  # a bit for each of the first five pairs
+    for pair in range(5):
+        at, imaginary = _next_number(data, at)
+        at, real = _next_number(data, at)
+        zeros |= (real == 0 and imaginary == 0) << pair
+    if pairs in (114, 234) or (pairs == 128 and zeros >> 2 == 0b011):
+        pairs //= 2  # space-time coding gives a second block
+    # Without guards, only the FFT order starts with a zero; with them, only the ascending order
+    # has zeros after the first word.
+    ascending = not zeros & 1 if pairs % 2 else zeros >> 2 & 3 == 3
+    return pairs + (_ASCENDING if ascending else 0)
+
+
+@kernel()
+def _next_number(data: Bytes, at: int) -> tuple[int, int]:
+    """The offset after the next number of a list that has one, and its value."""
+    while np.uint8(u8(data, at) - _ZERO) > 9:
+        at += 1
+    sign, value = 1 - 2 * (u8(data, at - 1) == _MINUS), 0
+    while np.uint8(u8(data, at) - _ZERO) <= 9:
+        value = 10 * value + u8(data, at) - _ZERO
+        at += 1
+    return at, sign * value
+
+
+@kernel()
+def _unpack_list(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
+    numbers = np.empty(2 * positions.max() + 2, np.float32)
+    for row in rows:
+        at = row[r.VALUES]
+        for number in range(len(numbers)):
+            at, numbers[number] = _next_number(data, at)
+        for subcarrier in range(len(positions)):
+            parts[row[r.PACKET], subcarrier, 0, 0] = numbers[2 * positions[subcarrier] + 1]
+            parts[row[r.PACKET], subcarrier, 0, 1] = numbers[2 * positions[subcarrier]]
+
+
+def _unpack_base64(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
+    for start, end, packet in rows[:, [r.VALUES, r.END, r.PACKET]].tolist():
+        text = re.sub(rb"[^A-Za-z0-9+/]", b"A", data[start:end].tobytes())
+        numbers = np.frombuffer(a2b_base64(text + b"A" * (-len(text) % 4)), np.int8)
+        parts[packet, :, 0, 0] = numbers[2 * positions + 1]
+        parts[packet, :, 0, 1] = numbers[2 * positions]
+
+
+def _layout(code: int) -> Layout:
+    pairs, first = code % _ASCENDING, 2 if code & _FIRST_WORD else 0
+    unpack = _unpack_base64 if code & _BASE64 else _unpack_list
+    if pairs not in _BLOCKS:
+        return Layout(unpack, None, np.arange(first, pairs))
+    subcarriers, high_efficiency = _BLOCKS[pairs]
+    positions = subcarriers + pairs // 2 if code & _ASCENDING else subcarriers % pairs
+    valid = positions >= first
+    return Layout(unpack, subcarriers[valid], positions[valid], grid=high_efficiency)
+
+
+def _wall_clock(data: bytes, row: Integers) -> float | None:
+    """A Unix time that the user's logger put before or after the record."""
+    before = data[max(0, row[r.START] - 40) : row[r.START]].rpartition(b"\n")[2]
+    after = data[row[r.END] : row[r.END] + 40].partition(b"\n")[0]
+    match = _UNIX_TIME.search(after) or _UNIX_TIME.search(before)
+    return float(match[0]) if match else None
+
+
+FORMAT = Format(
+    "esp32",
+    find,
+    scan,
+    _layout,
+    text=True,
+    wall_clock=_wall_clock,
+    unreadable="lines with amplitudes or phases in place of the raw values",
+)

@@ -1,0 +1,210 @@
+"""A recording from named arrays: the CSI, and whatever clock, rate and senders stand beside it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csiwatch.errors import InputError
+from csiwatch.formats import links
+from csiwatch.formats.clock import check_rate, needed_rate
+from csiwatch.formats.datasets.axes import NAMES, guess_axes, parse_axes
+from csiwatch.formats.datasets.containers import Variable
+from csiwatch.formats.datasets.timing import best_timing, is_clock_name
+from csiwatch.formats.datasets.values import Survey, Values, meaning_of
+from csiwatch.recording import Recording, Source
+
+_BLOCK_VALUES = 1 << 18
+_SAMPLE_VALUES = 1 << 15
+_MOST_VALUES_IN_A_PACKET = 1 << 17
+_RATE_NAMES = ("rate_hz", "fs", "sample_rate", "sampling_rate", "packet_rate")
+
+
+class ArrayFile:
+    """Reads the arrays in two passes: one to see which subcarriers carry signal, one to decode."""
+
+    def __init__(
+        self,
+        variables: Mapping[str, Variable],
+        source: Source,
+        *,
+        rate: float | None,
+        sender: int | None,
+        variable: str | None,
+        axes: str | None,
+    ) -> None:
+        name = _choose_variable(variables, variable)
+        self._array = variables[name]
+        vectors = {
+            key: value
+            for key, value in variables.items()
+            if value.dtype.kind in "iuf" and value.size == max(value.shape, default=1)
+        }
+        self._axes = parse_axes(axes, self._array.shape) if axes else self._guess_axes(vectors)
+        self._packets = self._array.shape[self._axes.index("time")]
+        self._width = self._array.size // self._packets
+        if self._width > _MOST_VALUES_IN_A_PACKET:
+            raise InputError(f"{self._width} values are too many for one packet; check --axes")
+        beside = {key: value for key, value in vectors.items() if value.size == self._packets}
+        self._rssi = next((beside[key] for key in beside if _last_word(key) == "rssi"), None)
+        self._notes, self._skipped = [*source.notes], Counter(source.skipped)
+
+        self._ours = np.ones(self._packets, bool)
+        source = self._choose_sender(beside.get("sender"), sender, source)
+        self._choose_subcarriers(name)
+        stamps = {key: beside[key].flat().astype(float) for key in beside if is_clock_name(key)}
+        timing = best_timing(stamps, rate=rate)
+        self._times = timing.times if timing else None
+        self._rate = 0.0
+        if timing:
+            self._notes += timing.notes
+            source = replace(source, start_unix=timing.start_unix)
+        else:
+            stated = _stated_rate(vectors, self._packets)
+            self._rate = stated or needed_rate(rate, because="it has no usable clock")
+        self._source = replace(source, notes=tuple(self._notes), skipped=dict(+self._skipped))
+
+    def read(self) -> Recording:
+        chunks = self.chunks()
+        first = next(chunks)
+        packets = np.count_nonzero(self._ours)
+        if len(first) == packets:
+            return first
+        csi, times = np.empty((packets, *first.csi.shape[1:]), first.csi.dtype), np.empty(packets)
+        csi[: len(first)], times[: len(first)], filled = first.csi, first.times, len(first)
+        for chunk in chunks:
+            where = slice(filled, filled := filled + len(chunk))
+            csi[where], times[where] = chunk.csi, chunk.times
+        rssi = self._rssi.flat()[self._ours] if self._rssi else None
+        return Recording(csi, times, subcarriers=self._subcarriers, rssi=rssi, source=self._source)
+
+    def chunks(self) -> Iterator[Recording]:
+        rssi = self._rssi.flat() if self._rssi else None
+        for rows, block in self._blocks():
+            yield Recording(
+                block[:, self._positions],
+                rows / self._rate if self._times is None else self._times[rows],
+                subcarriers=self._subcarriers,
+                rssi=None if rssi is None else rssi[rows],
+                source=self._source,
+            )
+
+    def _guess_axes(self, vectors: Mapping[str, Variable]) -> list[str | None]:
+        shape = self._array.shape
+        corner = self._array.load(tuple(slice(32) for _ in shape[:3])) if shape[-1] == 2 else None
+        axes = guess_axes(
+            shape,
+            packets={vectors[key].size for key in vectors if is_clock_name(key)},
+            signed=corner is not None and corner.dtype.kind != "c" and (corner < 0).mean() > 0.1,
+        )
+        return axes
+
+    def _choose_sender(self, column: Variable | None, wanted: int | None, source: Source) -> Source:
+        addresses = column.flat().astype(np.int64) & (1 << 48) - 1 if column else np.zeros(1, int)
+        names, counts = np.unique(addresses, return_counts=True)
+        senders = Counter(dict(zip(names.tolist(), counts.tolist(), strict=True)))
+        chosen = links.choose_sender(senders, wanted)
+        if not any(senders):
+            return source
+        self._ours &= addresses == chosen
+        self._notes += links.sender_notes(chosen, senders)
+        named = {links.sender_name(sender): packets for sender, packets in senders.most_common()}
+        return replace(source, sender=links.sender_name(chosen), senders=named)
+
+    def _choose_subcarriers(self, name: str) -> None:
+        """Also leaves out the packets that lack one of them."""
+        every = max(1, self._packets * self._width // _SAMPLE_VALUES)
+        sample = self._load(slice(0, _BLOCK_VALUES // self._width + 1))
+        meaning = meaning_of(sample[:: min(every, _BLOCK_VALUES // _SAMPLE_VALUES)], name=name)
+        self._convert = meaning.convert
+        self._notes += filter(None, [meaning.note])
+        survey, all_finite = None, True
+        for _, block in self._blocks():
+            survey = survey or Survey(block.shape[1])
+            survey.add(block)
+            all_finite &= bool(np.isfinite(block).all())
+        assert survey is not None
+        self._positions, self._subcarriers = survey.with_signal(
+            complex_values=block.dtype.kind == "c"
+        )
+        for rows, block in () if all_finite else self._blocks():
+            missing = rows[~np.isfinite(block[:, self._positions]).all(axis=(1, 2, 3))]
+            self._ours[missing] = False
+            self._skipped["packets with missing values"] += len(missing)
+        if not self._ours.any():
+            raise InputError("each of its packets has missing values")
+
+    def _blocks(self) -> Iterator[tuple[NDArray[np.intp], Values]]:
+        """The sender's packets, converted, with their row numbers."""
+        step = _BLOCK_VALUES // self._width
+        for start in range(0, self._packets, step):
+            ours = self._ours[start : start + step]
+            if ours.any():
+                block = self._load(slice(start, start + step))
+                with np.errstate(all="ignore"):
+                    block = self._convert(block if ours.all() else block[ours])
+                    block = block.astype("c8" if block.dtype.kind == "c" else "f4", copy=False)
+                yield start + np.flatnonzero(ours), block
+
+    def _load(self, packets: slice) -> Values:
+        block = self._array.load(tuple(packets if a == "time" else slice(None) for a in self._axes))
+        order = [self._axes.index(name) for name in NAMES if name in self._axes]
+        sizes = [block.shape[self._axes.index(n)] if n in self._axes else 1 for n in NAMES]
+        unnamed = [axis for axis, name in enumerate(self._axes) if name is None]
+        block = block.transpose(order + unnamed).reshape(sizes)
+        return block[..., 0] + 1j * block[..., 1] if "part" in self._axes else block[..., 0]
+
+
+def _choose_variable(variables: Mapping[str, Variable], wanted: str | None) -> str:
+    names = [
+        name
+        for name, variable in variables.items()
+        if variable.dtype.kind in "iufc" and len(variable.shape) > 1 and variable.size
+    ]
+    matrices = [name for name in names if variables[name].size > max(variables[name].shape)]
+    if not names:
+        pickled = any(variable.dtype.hasobject for variable in variables.values())
+        raise InputError(
+            "it holds pickled Python objects, which are unsafe to load; save plain arrays instead"
+            if pickled
+            else "it has no array of numbers with both packets and subcarriers"
+        )
+    if wanted is not None and len(variables) > 1:
+        if wanted not in names:
+            raise InputError(f"it has no array {wanted!r}; --variable takes {_listed(names)}")
+        return wanted
+    largest = max(variables[name].size for name in names)
+    names = [name for name in matrices or names if 5 * variables[name].size > largest] or names
+    names = [name for name in names if not re.search("phase|angle", name.lower())] or names
+    for pattern in ("csi|cfr", "amp|mag"):
+        names = [name for name in names if re.search(pattern, _last_word(name))] or names
+        names = [name for name in names if variables[name].dtype.kind == "c"] or names
+    if len(names) > 1:
+        raise InputError(f"the CSI could be {_listed(names)}; choose with --variable")
+    return names[0]
+
+
+def _stated_rate(vectors: Mapping[str, Variable], packets: int) -> float | None:
+    scalars: dict[str, Any] = {
+        _last_word(name): vectors[name].flat()[0] for name in vectors if vectors[name].size == 1
+    }
+    rate = next((float(scalars[name]) for name in _RATE_NAMES if name in scalars), None)
+    if scalars.get("duration_ms", 0) > 0:  # ESPectre
+        rate = packets * 1000 / float(scalars["duration_ms"])
+    try:
+        check_rate(rate)
+    except InputError:  # such as the sample rate of a software radio
+        return None
+    return rate
+
+
+def _last_word(name: str) -> str:
+    return name.lower().rpartition(".")[2]
+
+
+def _listed(names: list[str]) -> str:
+    return " or ".join(map(repr, names[:8])) + (" and others" if len(names) > 8 else "")

@@ -1,0 +1,140 @@
+"""A live stream of unknown format, decoded as it arrives."""
+
+import codecs
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from csiwatch.errors import InputError
+from csiwatch.formats import links
+from csiwatch.formats import records as r
+from csiwatch.formats.captures import nexmon, pcap, recognise
+from csiwatch.formats.clock import check_rate, needed_rate
+from csiwatch.formats.following import Follower
+from csiwatch.formats.framing import HEAD_BYTES, Batch, Framer
+from csiwatch.formats.links import count_kinds
+from csiwatch.recording import Recording
+
+# The link is chosen from the start of the stream, which is held back until then.
+_OPENING_US = 1_000_000
+_OPENING_RECORDS = 32
+
+
+class Decoder:
+    """Turns the bytes of any capture format, cut anywhere, into chunks of packets.
+
+    The stream may start in mid-record and hold garbage. Memory stays bounded however long it is.
+    Bare Nexmon UDP payloads have no clock, so they are timed by `rate` or else by their arrival.
+
+    Chunks share one clock: seconds since the stream's first packet. A restart of the radio's
+    clock, and a change of sender or subcarriers, show as a gap. Chunks may differ in how many
+    antennas and streams they have room for, and the `source` of each has the counts so far.
+
+    Args:
+        rate: Packets a second, used if the stream's clock stands still.
+        sender: The address of the sender to use, instead of the busiest.
+    """
+
+    def __init__(self, *, rate: float | None = None, sender: str | None = None) -> None:
+        check_rate(rate)
+        self._rate = rate
+        self._wanted = None if sender is None else links.parse_sender(sender)
+        self._head = self._unknown = b""
+        self._seen = 0
+        self._translate: Callable[[bytes], bytes] | None = None
+        self._framer: Framer | None = None
+        self._opening: list[Batch] = []
+        self._follower: Follower | None = None
+
+    @property
+    def header(self) -> bytes:
+        """What must precede later bytes of this stream to make them a file of their own."""
+        return self._framer.header if self._framer else b""
+
+    @property
+    def pending(self) -> int:
+        """How many of the last bytes fed are not yet a whole record."""
+        return max(self._framer.pending, 0) if self._framer else len(self._unknown)
+
+    def feed(self, data: bytes) -> list[Recording]:
+        """The packets that these bytes complete."""
+        return self._push(data, final=False)
+
+    def finish(self) -> list[Recording]:
+        """The packets still held back. Raises `InputError` if the bytes held no packet at all."""
+        chunks = self._push(b"", final=True)
+        if self._follower is None and self._seen:
+            if self._framer:
+                raise self._framer.no_packets()
+            raise InputError(
+                "the stream is in no capture format that csiwatch knows; "
+                "arrays and tables can only be read as files"
+            )
+        if self._follower:
+            self._follower.check_heard()
+        return chunks
+
+    def _push(self, data: bytes, *, final: bool) -> list[Recording]:
+        if self._translate:
+            data = self._translate(data)
+        if self._framer is None:
+            data = self._recognise(data)
+        if self._framer is None:
+            return []
+        batches = [self._framer.push(data, final=final)]
+        if self._follower is None:
+            self._opening += [batch for batch in batches if len(batch.rows)]
+            self._follower = self._open(self._framer, final=final)
+            if self._follower is None:
+                return []
+            batches, self._opening = self._opening, []
+        return [chunk for batch in batches for chunk in self._follower.decode(batch)]
+
+    def _recognise(self, data: bytes) -> bytes:
+        """Make the framer once a record shows the format. Returns the bytes that it should get."""
+        self._head += data[: HEAD_BYTES - len(self._head)]
+        self._seen += len(data)
+        data = self._unknown + data
+        if self._translate is None and (translate := self._translation(data)):
+            self._translate, self._head, self._unknown, self._seen = translate, b"", b"", 0
+            return self._recognise(translate(data))
+        if format := recognise(data):
+            self._framer = Framer(format, self._head, offset=self._seen - len(data))
+        self._unknown = data[-2 * HEAD_BYTES :]
+        return data
+
+    def _translation(self, data: bytes) -> Callable[[bytes], bytes] | None:
+        if self._seen == len(data) and data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            decoder = codecs.getincrementaldecoder("utf-16")(errors="replace")
+            return lambda data: decoder.decode(data).encode()
+        payloads = [] if pcap.is_pcap(self._head) else nexmon.split_payloads(data)[0]
+        if len(payloads) > 1 and payloads[0] + payloads[1] in data and not recognise(data):
+            return _BarePayloads(timed=self._rate is None)
+        return None
+
+    def _open(self, framer: Framer, *, final: bool) -> Follower | None:
+        if not self._opening:
+            return None
+        rows = np.concatenate([batch.rows for batch in self._opening])
+        opening = rows[: min(_OPENING_RECORDS, np.searchsorted(rows[:, r.TIME], _OPENING_US))]
+        if len(opening) == len(rows) and not final:
+            return None
+        kinds, rate = count_kinds(opening), None
+        if kinds.total() > 1 and (rows[: len(opening) + 1, r.CLOCK] == rows[0, r.CLOCK]).all():
+            rate = needed_rate(self._rate, because="its clock stands still")
+        return Follower(framer, kinds, wanted=self._wanted, rate=rate)
+
+
+class _BarePayloads:
+    """Gives Nexmon's UDP payloads the pcap records that they lack."""
+
+    def __init__(self, *, timed: bool) -> None:
+        self._timed = timed
+        self._rest = b""
+        self._boot_unix = time.time() - time.monotonic()
+
+    def __call__(self, data: bytes) -> bytes:
+        payloads, self._rest = nexmon.split_payloads(self._rest + data)
+        now = self._boot_unix + time.monotonic() if self._timed else 0.0
+        return b"".join(pcap.wrap(payload, now) for payload in payloads)

@@ -1,0 +1,153 @@
+"""Opening a file of any format."""
+
+import codecs
+import gzip
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from os import PathLike
+from pathlib import Path
+from typing import IO
+
+from csiwatch.errors import InputError
+from csiwatch.formats import archive, links
+from csiwatch.formats.archive import ArchiveFile
+from csiwatch.formats.capture_file import CaptureFile
+from csiwatch.formats.captures import pcap, recognise
+from csiwatch.formats.clock import check_rate
+from csiwatch.formats.datasets.arrays import ArrayFile
+from csiwatch.formats.datasets.containers import container_of, open_variables
+from csiwatch.formats.datasets.tables import open_table
+from csiwatch.formats.framing import NoPacketsError
+from csiwatch.recording import Recording, Source
+
+_FIRST_LOOK = 1 << 13
+_LONG_LOOK = 1 << 22  # a capture may start with much boot text or other traffic
+
+
+def read(
+    path: str | PathLike[str],
+    *,
+    rate: float | None = None,
+    sender: str | None = None,
+    variable: str | None = None,
+    axes: str | None = None,
+) -> Recording:
+    """Read a capture, array or table. Its format is told from its content.
+
+    Args:
+        rate: Packets a second, for a file without a usable clock. A file with one keeps it.
+        sender: The address of the sender to use, instead of the busiest.
+        variable: The name of the CSI, where several arrays or groups of columns could be it.
+        axes: What an array's axes are, such as `"subcarrier,time"`, where its shape leaves doubt.
+
+    Returns:
+        One sender's packets, timed in seconds since the file's first packet. Its `source` tells
+        what was left out.
+
+    Raises:
+        InputError: The file is empty, foreign or ambiguous. The message names it and the cause.
+    """
+    with _opened(path, rate=rate, sender=sender, variable=variable, axes=axes) as file:
+        return file.read()
+
+
+def stream(
+    path: str | PathLike[str],
+    *,
+    rate: float | None = None,
+    sender: str | None = None,
+    variable: str | None = None,
+    axes: str | None = None,
+) -> Iterator[Recording]:
+    """The packets of `read` in chunks of one shape, for files too long to hold in memory."""
+    with _opened(path, rate=rate, sender=sender, variable=variable, axes=axes) as file:
+        yield from file.chunks()
+
+
+@contextmanager
+def _opened(
+    path: str | PathLike[str],
+    *,
+    rate: float | None,
+    sender: str | None,
+    variable: str | None,
+    axes: str | None,
+) -> Iterator[CaptureFile | ArrayFile | ArchiveFile]:
+    check_rate(rate)
+    wanted = None if sender is None else links.parse_sender(sender)
+    with ExitStack() as resources:
+        try:
+            file = _plain(resources.enter_context(Path(path).open("rb")), resources)
+            yield _reader(file, resources, rate=rate, sender=wanted, variable=variable, axes=axes)
+        except InputError as error:
+            raise type(error)(f"{path}: {error}") from None
+
+
+def _reader(
+    file: IO[bytes],
+    resources: ExitStack,
+    *,
+    rate: float | None,
+    sender: int | None,
+    variable: str | None,
+    axes: str | None,
+) -> CaptureFile | ArrayFile | ArchiveFile:
+    head = _head(file, _FIRST_LOOK)
+    if not head.removeprefix(codecs.BOM_UTF8).strip() and len(head) < _FIRST_LOOK:
+        raise InputError("it is empty")
+    if container := container_of(head):
+        variables = open_variables(file, container, resources)
+        if archive.VERSION_NAME in variables:
+            return ArchiveFile(variables, sender=links.sender_name(sender) if sender else None)
+        source = Source(container.removesuffix("73"))
+        return ArrayFile(variables, source, rate=rate, sender=sender, variable=variable, axes=axes)
+
+    refusal = InputError(
+        "it is a pcap file without Nexmon CSI packets"
+        if pcap.is_pcap(head)
+        else "it is in no format that csiwatch reads: Intel 5300, ESP32, Nexmon, Atheros, FeitCSI, "
+        "PicoScenes, .npy, .npz, .mat or a table of amplitudes"
+    )
+    if format := recognise(head) or recognise(_head(file, _LONG_LOOK)):
+        try:
+            return CaptureFile(file, format, rate=rate, sender=sender)
+        except NoPacketsError as error:  # an ESP32 log whose columns were edited is still a table
+            refusal = error
+    if head.count(0) < 8 and (table := open_table(file, resources, variable=variable)):
+        variables, source, known_axes = table
+        axes = known_axes or axes
+        return ArrayFile(variables, source, rate=rate, sender=sender, variable=None, axes=axes)
+    raise refusal
+
+
+def _head(file: IO[bytes], size: int) -> bytes:
+    file.seek(0)
+    return file.read(size)
+
+
+def _plain(file: IO[bytes], resources: ExitStack) -> IO[bytes]:
+    """The same content in a file that can be read twice, not compressed and not in UTF-16."""
+    if not file.seekable():
+        copy = resources.enter_context(tempfile.TemporaryFile())
+        shutil.copyfileobj(file, copy)
+        file = copy
+    if _head(file, 3) == b"\x1f\x8b\x08":
+        file.seek(0)
+        packed, file = (
+            gzip.GzipFile(fileobj=file),
+            resources.enter_context(tempfile.TemporaryFile()),
+        )
+        try:
+            with suppress(EOFError):  # what precedes a cut is kept
+                file.writelines(iter(lambda: packed.read1(1 << 16), b""))
+        except (gzip.BadGzipFile, zlib.error) as error:
+            raise InputError(f"its gzip compression is damaged ({error})") from None
+    if _head(file, 2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # as PowerShell redirects
+        file.seek(0)
+        wide, file = file, resources.enter_context(tempfile.TemporaryFile())
+        pieces = codecs.iterdecode(iter(lambda: wide.read(1 << 16), b""), "utf-16", "replace")
+        file.writelines(piece.encode() for piece in pieces)
+    return file

@@ -1,0 +1,178 @@
+"""Choosing one sender and one set of subcarriers from a capture, and decoding just those."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csiwatch.errors import InputError
+from csiwatch.formats import records as r
+from csiwatch.formats.framing import Batch, Framer
+from csiwatch.formats.records import Format, Integers, Layout
+from csiwatch.recording import Source
+
+_MOST_CANDIDATES = 8
+_WORTH_LOSING = 0.1  # this share of the packets may be left out to keep more subcarriers
+_MIXER = np.array([1, 0x2545F4914F6CDD1D, 1 << 48, 1 << 56])  # folds a kind into one number
+
+
+class Kind(NamedTuple):
+    sender: int
+    layout: int
+    rx: int
+    tx: int
+
+
+def parse_sender(text: str) -> int:
+    digits = re.sub(r"[:.\s-]", "", text)
+    if not re.fullmatch(r"[0-9A-Fa-f]{12}", digits):
+        raise InputError(f"a sender is an address such as 1a:00:00:00:00:00, not {text!r}")
+    return int(digits, 16)
+
+
+def sender_name(sender: int) -> str:
+    return sender.to_bytes(6).hex(":")
+
+
+def count_kinds(rows: Integers) -> Counter[Kind]:
+    """How many packets begin with each kind of record. Kinds that only join them count as 0."""
+    if not len(rows):
+        return Counter()
+    kinds = rows[:, : r.START]
+    if (kinds == kinds[0]).all():
+        return Counter({Kind(*kinds[0].tolist()): len(rows)})
+    _, first, which = np.unique(kinds @ _MIXER, return_index=True, return_inverse=True)
+    packets = np.bincount(which, 1 - rows[:, r.JOINS]).astype(int).tolist()
+    return Counter(dict(zip(map(Kind._make, kinds[first].tolist()), packets, strict=True)))
+
+
+def count_senders(kinds: Mapping[Kind, int]) -> Counter[int]:
+    senders: Counter[int] = Counter()
+    for kind, packets in kinds.items():
+        senders[kind.sender] += packets
+    return senders
+
+
+def choose_sender(senders: Counter[int], wanted: int | None) -> int:
+    """The busiest sender, unless one is wanted."""
+    if wanted is None:
+        # Frames without an address, such as acknowledgements, may come from anybody.
+        return max(senders, key=lambda sender: senders[sender] * (10 if sender else 1))
+    if not any(senders):
+        raise InputError("it names no senders, so --sender cannot choose one")
+    if wanted not in senders:
+        busiest = ", ".join(sender_name(sender) for sender, _ in senders.most_common(8))
+        raise InputError(f"it has no packet from {sender_name(wanted)}, only from {busiest}")
+    return wanted
+
+
+def sender_notes(chosen: int, senders: Mapping[int, int]) -> list[str]:
+    if len(senders) == 1:
+        return []
+    return [f"of several senders only {sender_name(chosen)} is used; --sender chooses another"]
+
+
+class Link:
+    """One sender's packets, on the subcarriers that nearly all of them have."""
+
+    def __init__(self, format: Format, sender: int, kinds: Mapping[Kind, int]) -> None:
+        self.sender = sender
+        self._format = format
+        self._sources: dict[int, Layout | None] = {}
+        codes: Counter[int] = Counter()
+        for kind, packets in kinds.items():
+            if kind.sender == sender:
+                codes[kind.layout] += packets
+        layouts = {code: format.layout(code) for code, _ in codes.most_common(_MOST_CANDIDATES)}
+        reach = {
+            code: sum(codes[other] for other in layouts if self._narrow(layouts[other], target))
+            for code, target in layouts.items()
+        }
+        enough = [
+            code for code in reach if reach[code] >= (1 - _WORTH_LOSING) * max(reach.values())
+        ]
+        self._target = max(map(layouts.__getitem__, enough), key=lambda it: len(it.positions))
+        self.subcarriers = self._target.subcarriers
+        self._mixes_widths = False
+
+    def takes(self, kind: Kind) -> bool:
+        if kind.sender != self.sender:
+            return False
+        if kind.layout not in self._sources:
+            layout = self._format.layout(kind.layout)
+            self._sources[kind.layout] = self._narrow(layout, self._target)
+            self._mixes_widths |= self._format.one_shape and layout.grid != self._target.grid
+        return self._sources[kind.layout] is not None
+
+    def count(self, kinds: Mapping[Kind, int]) -> int:
+        return sum(packets for kind, packets in kinds.items() if self.takes(kind))
+
+    def allocate(self, kinds: Mapping[Kind, int]) -> NDArray[np.complex64]:
+        """Zeros for the packets of these kinds that belong to the link."""
+        taken = [kind for kind in kinds if self.takes(kind)]
+        rx, tx = (max((kind[axis] for kind in taken), default=1) for axis in (r.RX, r.TX))
+        return np.zeros((self.count(kinds), len(self._target.positions), rx, tx), np.complex64)
+
+    def decode(
+        self, batch: Batch, kinds: Mapping[Kind, int], csi: NDArray[np.complex64]
+    ) -> Integers:
+        """Write the link's packets to the start of `csi`. Returns the first row of each."""
+        rows = batch.rows
+        taken = [kind for kind in kinds if self.takes(kind)]
+        codes = {kind.layout for kind in taken}
+        if len(taken) < len(kinds):
+            rows = rows[(rows[:, r.SENDER] == self.sender) & np.isin(rows[:, r.LAYOUT], [*codes])]
+        begins = rows[:, r.JOINS] == 0
+        rows[:, r.PACKET] = begins.cumsum() - 1
+        firsts = rows if begins.all() else rows[begins]
+        if len(firsts) > len(csi) or any(k.rx > csi.shape[2] or k.tx > csi.shape[3] for k in taken):
+            raise InputError("it changed while it was being read")
+        for code in codes:
+            if source := self._sources[code]:
+                some = rows if len(codes) == 1 else rows[rows[:, r.LAYOUT] == code]
+                source.unpack(batch.data, some, source.positions, csi.view(np.float32))
+        return firsts
+
+    def describe(self, framer: Framer, senders: Mapping[int, int], *, unused: int) -> Source:
+        """`unused` counts the sender's packets that the link did not take."""
+        skipped = framer.skipped() | ({"packets on other subcarriers": unused} if unused else {})
+        notes = sender_notes(self.sender, senders) + framer.clock.notes()
+        if self._mixes_widths:
+            notes.append("it mixes 20 and 40 MHz packets; subcarrier numbers are those of most")
+        return Source(
+            self._format.name,
+            sender_name(self.sender) if self.sender else None,
+            {sender_name(sender): senders[sender] for sender in senders} if any(senders) else {},
+            skipped,
+            tuple(notes),
+            framer.start_unix,
+        )
+
+    def _narrow(self, layout: Layout, target: Layout) -> Layout | None:
+        """How to read the target's subcarriers from a layout, if it has them all."""
+        if self._format.one_shape:
+            return layout
+        if layout.grid != target.grid:
+            return None
+        if layout.subcarriers is None or target.subcarriers is None:
+            unnumbered = layout.subcarriers is target.subcarriers
+            alike = unnumbered and np.array_equal(layout.positions, target.positions)
+            return layout if alike else None
+        shared = np.isin(layout.subcarriers, target.subcarriers)
+        if shared.sum() < len(target.subcarriers):
+            return None
+        return Layout(layout.unpack, target.subcarriers, layout.positions[shared], layout.grid)
+
+
+def times_of(rows: Integers, *, rate: float | None, before: int) -> NDArray[np.float64]:
+    """In seconds: by the clock, or at a `rate` after `before` earlier packets."""
+    return np.arange(before, before + len(rows)) / rate if rate else rows[:, r.TIME] / 1e6
+
+
+def rssi_of(rows: Integers) -> NDArray[np.float32] | None:
+    """In dBm, with NaN for packets that lack it; `None` if all do."""
+    levels = rows[:, r.RSSI].astype(np.float32) / 100
+    return np.where(levels, levels, np.nan) if levels.any() else None
