@@ -6,8 +6,10 @@ import typer
 
 from csiwatch import __version__
 from csiwatch.cli.console import report_error
+from csiwatch.cli.convert import convert
 from csiwatch.cli.events import events
 from csiwatch.cli.evaluate import evaluate
+from csiwatch.cli.info import info
 from csiwatch.cli.live import live
 from csiwatch.cli.segment import segment
 from csiwatch.cli.simulate import simulate
@@ -23,7 +25,9 @@ app = typer.Typer(
 )
 
 
+app.command()(info)
 app.command()(segment)
+app.command()(convert)
 app.command()(live)
 app.command()(events)
 app.command()(evaluate)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from csiwatch.batch import replacing
 from csiwatch.errors import InputError
 from csiwatch.formats.datasets.containers import Variable
 from csiwatch.recording import Recording, Source
@@ -36,20 +37,13 @@ def write(path: str | PathLike[str], recording: Recording) -> None:
         "source": json.dumps(asdict(recording.source)),
     }
     arrays: dict[str, Any] = {name: value for name, value in found.items() if value is not None}
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            if suffix == ".npz":
-                np.savez(file, **arrays)
-            else:
-                from scipy.io import savemat
+    with replacing(path) as partial, partial.open("wb") as file:
+        if suffix == ".npz":
+            np.savez(file, **arrays)
+        else:
+            from scipy.io import savemat
 
-                savemat(file, arrays, oned_as="column")
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        partial.unlink(missing_ok=True)
+            savemat(file, arrays, oned_as="column")  # type: ignore[arg-type]  # it takes files
 
 
 def check_suffix(path: Path) -> str:

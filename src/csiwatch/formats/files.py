@@ -2,8 +2,6 @@
 
 import codecs
 import gzip
-import shutil
-import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -21,6 +19,7 @@ from csiwatch.formats.datasets.arrays import ArrayFile
 from csiwatch.formats.datasets.containers import container_of, open_variables
 from csiwatch.formats.datasets.tables import open_table
 from csiwatch.formats.framing import NoPacketsError
+from csiwatch.formats.scratch import pieces, scratch_file
 from csiwatch.recording import Recording, Source
 
 _FIRST_LOOK = 1 << 13
@@ -125,29 +124,26 @@ def _reader(
 
 def _head(file: IO[bytes], size: int) -> bytes:
     file.seek(0)
-    return file.read(size)
+    head = file.read(size)
+    file.seek(0)
+    return head
 
 
 def _plain(file: IO[bytes], resources: ExitStack) -> IO[bytes]:
     """The same content in a file that can be read twice, not compressed and not in UTF-16."""
     if not file.seekable():
-        copy = resources.enter_context(tempfile.TemporaryFile())
-        shutil.copyfileobj(file, copy)
-        file = copy
+        file = scratch_file(resources, pieces(file))
     if _head(file, 3) == b"\x1f\x8b\x08":
-        file.seek(0)
-        packed, file = (
-            gzip.GzipFile(fileobj=file),
-            resources.enter_context(tempfile.TemporaryFile()),
-        )
-        try:
-            with suppress(EOFError):  # what precedes a cut is kept
-                file.writelines(iter(lambda: packed.read1(1 << 16), b""))
-        except (gzip.BadGzipFile, zlib.error) as error:
-            raise InputError(f"its gzip compression is damaged ({error})") from None
+        file = scratch_file(resources, _gunzipped(file))
     if _head(file, 2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # as PowerShell redirects
-        file.seek(0)
-        wide, file = file, resources.enter_context(tempfile.TemporaryFile())
-        pieces = codecs.iterdecode(iter(lambda: wide.read(1 << 16), b""), "utf-16", "replace")
-        file.writelines(piece.encode() for piece in pieces)
+        text = codecs.iterdecode(pieces(file), "utf-16", "replace")
+        file = scratch_file(resources, map(str.encode, text))
     return file
+
+
+def _gunzipped(file: IO[bytes]) -> Iterator[bytes]:
+    try:
+        with gzip.GzipFile(fileobj=file) as unpacked, suppress(EOFError):  # keeps all before a cut
+            yield from iter(lambda: unpacked.read1(1 << 18), b"")
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"its gzip compression is damaged ({error})") from None

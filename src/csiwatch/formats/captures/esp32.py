@@ -153,7 +153,7 @@ def _read_fields(
             columns, value, sign, whole, column_start = columns + 1, 0, 1, True, at + 1
         elif byte == _MINUS:
             sign = -1
-        elif byte == _DOT or byte == _COMMA:
+        elif byte in (_DOT, _COMMA):
             whole = False
         elif byte == _OPEN:
             return at, columns

@@ -35,7 +35,8 @@ def find(data: bytes, start: int) -> int:
 
 def split_payloads(data: bytes) -> tuple[list[bytes], bytes]:
     """The bare UDP payloads in `data`, and the bytes that may still become one."""
-    payloads, at = [], 0
+    payloads: list[bytes] = []
+    at = 0
     while match := _PAYLOAD.search(data, at):
         blocks = 1 << (ord(match[1]) >> 3 & 7) - 2
         at = match.end() + 4 * _BLOCK * blocks

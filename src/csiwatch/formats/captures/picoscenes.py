@@ -95,7 +95,7 @@ def _read_csi(data: Bytes, body: int, end: int, version: int, row: Integers) -> 
         )
     elif device == _QCA_9300 and (tones == 56 or tones == 114):
         size = cells * 5 // 2
-    elif device == _AX200 or device == _AX210:
+    elif device in (_AX200, _AX210):
         size = 4 * cells
     elif device == _USRP and end - 16 * cells >= values + 4:
         size = 16 * cells

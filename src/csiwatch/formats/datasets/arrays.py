@@ -96,12 +96,11 @@ class ArrayFile:
     def _guess_axes(self, vectors: Mapping[str, Variable]) -> list[str | None]:
         shape = self._array.shape
         corner = self._array.load(tuple(slice(32) for _ in shape[:3])) if shape[-1] == 2 else None
-        axes = guess_axes(
+        return guess_axes(
             shape,
             packets={vectors[key].size for key in vectors if is_clock_name(key)},
             signed=corner is not None and corner.dtype.kind != "c" and (corner < 0).mean() > 0.1,
         )
-        return axes
 
     def _choose_sender(self, column: Variable | None, wanted: int | None, source: Source) -> Source:
         addresses = column.flat().astype(np.int64) & (1 << 48) - 1 if column else np.zeros(1, int)

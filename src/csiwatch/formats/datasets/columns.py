@@ -123,7 +123,7 @@ def _names(lines: list[str], separator: str, count: int) -> list[str]:
 
 
 def _beside(names: list[str], cells: list[list[str]], numbers: list[int]) -> dict[str, int]:
-    beside = {}
+    beside: dict[str, int] = {}
     for column, name in enumerate(names):
         if _ADDRESS.fullmatch(cells[column][0]) and not re.search("d(e)?st|receiver", name):
             beside.setdefault("sender", column)

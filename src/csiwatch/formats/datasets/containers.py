@@ -1,8 +1,6 @@
 """The named arrays in `.npy`, `.npz`, `.mat` and HDF5 files. Large ones are read in parts."""
 
 import math
-import shutil
-import tempfile
 import warnings
 import zipfile
 from collections import Counter
@@ -16,8 +14,8 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from csiwatch.errors import InputError
+from csiwatch.formats.scratch import IN_MEMORY_BYTES, pieces, scratch_file
 
-_SMALL_BYTES = 1 << 22
 _MOST_COMPRESSION = 2000
 
 
@@ -52,7 +50,6 @@ def container_of(head: bytes) -> str | None:
 
 
 def open_variables(file: IO[bytes], container: str, resources: ExitStack) -> dict[str, Variable]:
-    file.seek(0)
     with _damage_reported():
         if container == "npy":
             return {"array": _open_npy(file)}
@@ -66,7 +63,10 @@ def open_variables(file: IO[bytes], container: str, resources: ExitStack) -> dic
 def mapped(
     file: IO[bytes], shape: tuple[int, ...], dtype: np.dtype[Any], offset: int = 0
 ) -> Variable:
-    """Each part is mapped anew, so that pages which were read do not stay in memory."""
+    """An array in a file. Each part is mapped anew, so that its pages do not stay in memory."""
+    if (size := math.prod(shape) * dtype.itemsize) <= IN_MEMORY_BYTES:
+        file.seek(offset)
+        return Variable.of(np.frombuffer(bytearray(file.read(size)), dtype).reshape(shape))
 
     def load(part: tuple[slice, ...]) -> NDArray[Any]:
         return np.array(np.memmap(file, dtype, "r", offset, shape)[part])
@@ -102,9 +102,6 @@ def _open_npy(file: IO[bytes]) -> Variable:
     if not 0 <= needed <= present or min(shape, default=0) < 0:
         raise InputError(f"it is cut short: an array shaped {shape} has only {present} bytes")
     variable = mapped(file, stored, dtype, offset)
-    if needed <= _SMALL_BYTES:
-        file.seek(offset)
-        variable = Variable.of(np.frombuffer(file.read(needed), dtype).reshape(stored))
     return _transposed(variable) if fortran_order else variable
 
 
@@ -115,10 +112,8 @@ def _open_npz(file: IO[bytes], resources: ExitStack) -> dict[str, Variable]:
         if not names:
             raise InputError("it is a zip archive or a workbook; unpack it, or save it as CSV")
         for name in names:
-            unpacked = resources.enter_context(tempfile.SpooledTemporaryFile(_SMALL_BYTES))
             with archive.open(name) as member:
-                shutil.copyfileobj(member, unpacked)
-            unpacked.seek(0)
+                unpacked = scratch_file(resources, pieces(member))
             variables[name.removesuffix(".npy")] = _open_npy(unpacked)
     return variables
 
@@ -126,7 +121,7 @@ def _open_npz(file: IO[bytes], resources: ExitStack) -> dict[str, Variable]:
 def _open_mat(file: IO[bytes]) -> dict[str, Variable]:
     from scipy.io import loadmat
 
-    found = loadmat(file)
+    found = loadmat(file)  # type: ignore[arg-type]  # it takes open files too
     arrays = (pair for name in found if name[:2] != "__" for pair in _unnest(name, found[name]))
     return {name: Variable.of(array) for name, array in arrays}
 

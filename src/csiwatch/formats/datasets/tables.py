@@ -2,7 +2,6 @@
 
 import io
 import re
-import tempfile
 from collections import Counter
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -16,6 +15,7 @@ from csiwatch.errors import InputError
 from csiwatch.formats import links
 from csiwatch.formats.datasets.columns import Columns, find_columns, plain
 from csiwatch.formats.datasets.containers import Variable, mapped
+from csiwatch.formats.scratch import scratch_file
 from csiwatch.recording import Source
 
 _HEAD_LINES = 48
@@ -37,8 +37,7 @@ def open_table(file: IO[bytes], resources: ExitStack, *, variable: str | None) -
         columns = find_columns(head, variable=variable)
         if columns is None:
             return None
-        store = resources.enter_context(tempfile.TemporaryFile())
-        parser = _Parser(columns, store, header=head[: columns.first_row])
+        parser = _Parser(columns, scratch_file(resources), header=head[: columns.first_row])
         rows = chain(head[columns.first_row :], lines)
         while block := list(islice(rows, _BLOCK_CHARACTERS // len(head[-1] + "\n" * 64) + 1)):
             parser.add(block)
