@@ -8,17 +8,14 @@ from __future__ import annotations
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
 
 import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
+from csiwatch.motion.paper.selection import kth_distances
 
-_BLOCK = 1024  # packets whose distances stay in the first-level cache
-_SELECTION_BLOCK = 128
 _DISTANCES_WORTH_A_THREAD = 5_000_000
 
 
@@ -40,15 +37,11 @@ def knn_density(
     values = _checked(points, reach=n_index)
     if not 1 <= k <= 2 * n_index:
         raise InputError(f"K must be from 1 to 2 N_index = {2 * n_index}, not {k}")
-    network = None if k == 2 * n_index else _selection_network(2 * n_index, k - 1)
     density = np.empty(values.shape, np.float32)
 
     def fill(row: int) -> None:
         real, imag = _mirrored(values[row].real, n_index), _mirrored(values[row].imag, n_index)
-        if network is None:
-            _farthest(real, imag, n_index, density[row])
-        else:
-            _kth_nearest(real, imag, n_index, k, network, density[row])
+        kth_distances(real, imag, n_index, k, out=density[row])
         _to_density(density[row], k, total or values.shape[1])
 
     threads = min(_allowed_threads(), values.size * n_index // _DISTANCES_WORTH_A_THREAD)
@@ -111,83 +104,3 @@ def _mirrored(series: NDArray[np.float32], reach: int) -> NDArray[np.float32]:
 def _allowed_threads() -> int:
     # Worker processes, ours and Dask's, set OMP_NUM_THREADS to 1.
     return 1 if os.environ.get("OMP_NUM_THREADS") == "1" else int(numba.config.NUMBA_NUM_THREADS)
-
-
-@lru_cache(maxsize=8)
-def _selection_network(size: int, rank: int) -> NDArray[np.int32]:
-    """The swaps of Batcher's merge-exchange sort that decide which value ends at `rank`.
-
-    Unlike quickselect, the swaps do not depend on the data, so many packets share each of them.
-    """
-    swaps: list[tuple[int, int]] = []
-    powers = [1 << bit for bit in reversed(range((size - 1).bit_length()))]
-    for power in powers:
-        passes = [(power, 0)] + [(larger - power, power) for larger in powers if larger > power]
-        for distance, bit in passes:
-            swaps += [(i, i + distance) for i in range(size - distance) if i & power == bit]
-    needed, kept = {rank}, []
-    for swap in reversed(swaps):
-        if needed.intersection(swap):
-            needed.update(swap)
-            kept.append(swap)
-    return np.array(kept[::-1], np.int32)
-
-
-# The kernels index slices from 0, because an index that might be negative stops vectorisation.
-
-
-@kernel(vectorised=True)
-def _farthest(
-    real: NDArray[np.float32], imag: NDArray[np.float32], reach: int, out: NDArray[np.float32]
-) -> None:
-    """With K = 2 N_index the K-th neighbour is the farthest, so nothing needs sorting."""
-    for first in range(0, len(out), _BLOCK):
-        largest = out[first : first + _BLOCK]
-        centre = first + reach
-        x, y = real[centre:], imag[centre:]
-        for i in range(len(largest)):
-            largest[i] = 0
-        for lag in range(1, reach + 1):
-            x_before, y_before = real[centre - lag :], imag[centre - lag :]
-            x_after, y_after = real[centre + lag :], imag[centre + lag :]
-            for i in range(len(largest)):
-                before = _squared_length(x[i] - x_before[i], y[i] - y_before[i])
-                after = _squared_length(x[i] - x_after[i], y[i] - y_after[i])
-                largest[i] = _larger(largest[i], _larger(before, after))
-
-
-@kernel(vectorised=True)
-def _kth_nearest(
-    real: NDArray[np.float32],
-    imag: NDArray[np.float32],
-    reach: int,
-    k: int,
-    network: NDArray[np.int32],
-    out: NDArray[np.float32],
-) -> None:
-    distances = np.zeros((2 * reach, _SELECTION_BLOCK), np.float32)
-    for first in range(0, len(out), _SELECTION_BLOCK):
-        count = min(_SELECTION_BLOCK, len(out) - first)
-        x, y = real[first + reach :], imag[first + reach :]
-        for neighbour in range(2 * reach):
-            start = first + neighbour + (neighbour >= reach)
-            x_other, y_other, row = real[start:], imag[start:], distances[neighbour]
-            for i in range(count):
-                row[i] = _squared_length(x[i] - x_other[i], y[i] - y_other[i])
-        for swap in range(len(network)):
-            low, high = distances[network[swap, 0]], distances[network[swap, 1]]
-            for i in range(count):
-                a, b = low[i], high[i]
-                low[i], high[i] = (a if a < b else b), _larger(a, b)
-        for i in range(count):
-            out[first + i] = distances[k - 1, i]
-
-
-@kernel(inline=True)
-def _squared_length(x: float, y: float) -> float:
-    return x * x + y * y
-
-
-@kernel(inline=True)
-def _larger(a: float, b: float) -> float:
-    return a if a > b else b  # `max` handles NaN, and does not vectorise as well

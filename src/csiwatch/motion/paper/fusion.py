@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.errors import InputError
+from csiwatch.motion.paper.selection import sorted_rows
 
 Fusion = Literal["truncated", "truncated-mean", "all", "all-mean"]
 
@@ -40,7 +41,7 @@ def truncate(
     rows = len(normalised)
     first = min(round(low * rows), rows - 1)
     last = max(rows - round(top * rows), first + 1)
-    return np.sort(normalised, axis=0)[first:last].copy()
+    return sorted_rows(normalised, range(first, last))
 
 
 def check_shares(low: float, top: float) -> None:

@@ -61,6 +61,8 @@ def csi_ratio(
         undo_quarter_turns: Remove the jumps by multiples of 90 degrees that some receivers put
             between their antennas from one packet to the next.
     """
+    if not len(recording):
+        raise InputError("the recording has no packets")
     pair = pair or choose_pair(recording)
     if pair is None:
         return relative_amplitude(recording)
@@ -73,17 +75,17 @@ def csi_ratio(
         )
     subcarriers = _live_subcarriers(_sample_amplitudes(recording)[:, :, pair.denominator, pair.tx])
     values = np.empty((len(subcarriers), packets), np.complex64)
-    times = np.empty(packets)
-    filled = _divide(
-        recording.csi.astype(np.complex64, copy=False),
-        recording.times,
-        subcarriers,
-        (pair.numerator, pair.denominator, pair.tx),
+    used = np.zeros(packets, np.bool_)
+    columns = np.arange(recording.csi[0].size, dtype=np.uintp).reshape(-1, rx, tx)[subcarriers]
+    _divide(
+        recording.csi.reshape(packets, -1).astype(np.complex64, copy=False),
+        columns[:, pair.numerator, pair.tx].copy(),
+        columns[:, pair.denominator, pair.tx].copy(),
         undo_quarter_turns,
         values,
-        times,
+        used,
     )
-    return Ratio(values[:, :filled], times[:filled], pair)
+    return Ratio(values[:, : np.count_nonzero(used)], recording.times[used], pair)
 
 
 def relative_amplitude(recording: Recording) -> Ratio:
@@ -115,43 +117,36 @@ def _live_subcarriers(amplitudes: NDArray[np.float32]) -> NDArray[np.intp]:
 @kernel(vectorised=True)
 def _divide(
     csi: NDArray[np.complex64],
-    times: NDArray[np.float64],
-    subcarriers: NDArray[np.intp],
-    pair: tuple[int, int, int],
+    numerators: NDArray[np.uintp],
+    denominators: NDArray[np.uintp],
     undo_quarter_turns: bool,
     out: NDArray[np.complex64],
-    out_times: NDArray[np.float64],
-) -> int:
-    """Fill `out` with the packets that have both antennas, and return their number."""
-    numerator, denominator, tx = pair
-    ratio = np.zeros(len(subcarriers), np.complex64)
-    previous = np.zeros(len(subcarriers), np.complex64)
-    divided = np.zeros(len(subcarriers), np.bool_)
+    used: NDArray[np.bool_],
+) -> None:
+    """Mark in `used` the packets that have both antennas, and put their ratios first in `out`."""
+    ratio = np.zeros(len(out), np.complex64)
+    previous = np.zeros(len(out), np.complex64)
     filled = 0
-    for packet in range(len(times)):
-        agreement, usable = 0j, False
-        for row in range(len(subcarriers)):
-            below = csi[packet, subcarriers[row], denominator, tx]
-            product = csi[packet, subcarriers[row], numerator, tx] * below.conjugate()
+    for packet in range(len(csi)):
+        agreement = np.complex64(0)
+        for row in range(len(out)):
+            below = csi[packet, denominators[row]]
+            product = csi[packet, numerators[row]] * below.conjugate()
             power = below.real * below.real + below.imag * below.imag
-            value = complex(product.real / power, product.imag / power)
-            divided[row] = abs(value.real) + abs(value.imag) < np.inf
-            if divided[row]:
-                ratio[row] = value
-                usable |= value != 0
+            ratio[row] = 0
+            if power > 0 and 0 < abs(product.real) + abs(product.imag) < np.inf:
+                ratio[row] = complex(product.real / power, product.imag / power)
                 agreement += product * previous[row].conjugate()
-        if not usable:
+                used[packet] = True
+        if not used[packet]:
             continue
-        turn = 1 + 0j
-        if undo_quarter_turns:
-            if abs(agreement.imag) > abs(agreement.real):
-                turn = -1j if agreement.imag > 0 else 1j
-            elif agreement.real < 0:
-                turn = -1 + 0j
-        for row in range(len(subcarriers)):
-            if divided[row]:  # a zero denominator keeps the subcarrier's last value
+        turn = np.complex64(1)
+        if undo_quarter_turns and abs(agreement.imag) > abs(agreement.real):
+            turn = np.complex64(-1j if agreement.imag > 0 else 1j)
+        elif undo_quarter_turns and agreement.real < 0:
+            turn = np.complex64(-1)
+        for row in range(len(out)):
+            if ratio[row] != 0:  # a value quantised to zero keeps the subcarrier's last ratio
                 previous[row] = ratio[row] * turn
             out[row, filled] = previous[row]
-        out_times[filled] = times[packet]
         filled += 1
-    return filled
