@@ -1,4 +1,4 @@
-"""Scoring one label file against another: which recordings belong together, and what labels mean."""
+"""Scoring one label file against another: which recordings pair up, and what labels mean."""
 
 from __future__ import annotations
 
@@ -98,7 +98,7 @@ def _pair(truth: Sequence[Labels], found: Sequence[Labels]) -> dict[str, Labels]
     if not all(labels.file for labels in (*truth, *found)):
         if max(len(truth), len(found)) > 1:
             raise InputError("one file names no recording, so the other must hold only one")
-        return {truth[0].file: labels for labels in found}
+        return {truth[0].file: found[0]} if found else {}
     by_path, by_ending = defaultdict(list), defaultdict(list)
     for labels in found:
         by_path[_endings(labels.file)[0]].append(labels)

@@ -17,7 +17,7 @@ TRUNK = BELLY + SHOULDERS + HEAD
 POINTS = 10
 FORWARD, LEFT, UP = range(3)
 
-_STANDING = np.array(  # in body heights
+_STANDING: Floats = np.array(  # in body heights
     [
         *[(0, 0, 0.60), (0, 0.07, 0.78), (0, -0.07, 0.78), (0, 0, 0.93)],
         *[(0, 0.13, 0.50), (0, -0.13, 0.50), (0, 0.06, 0.33), (0, -0.06, 0.33)],

@@ -50,7 +50,7 @@ class Channel:
         self, room: Room, *, carrier_hz: float, subcarriers: NDArray[np.int32], antennas: int
     ) -> None:
         self._wavelength = _LIGHT_M_S / carrier_hz
-        offsets = np.outer(np.arange(antennas) * self._wavelength / 2, (0, 1, 0))
+        offsets = np.outer(np.arange(antennas, dtype=float), (0, self._wavelength / 2, 0))
         ends = [room.transmitter_images(), *map(room.receiver_images, offsets)]
         self._positions = np.array([end.positions[_LIGHTING] for end in ends], np.float32)
         self._detours = np.array([end.detours[_LIGHTING] for end in ends], np.float32)
@@ -90,7 +90,7 @@ class Channel:
         if mover.present:
             inside = np.minimum(times - mover.present.start, mover.present.end - times)
             change *= np.clip(inside / _DOORWAY_S, 0, 1).astype(np.float32)[:, None, None]
-        return change
+        return np.asarray(change)
 
 
 def _phasors(cycles: Floats) -> NDArray[np.complex64]:

@@ -8,7 +8,7 @@ from csiwatch.simulation.room import Floats, Room
 
 _BLADES = 3
 _BLADE_RADIUS_M = 0.13
-_BLADE_CROSS_SECTION_M2 = 0.005
+_BLADE_CROSS_SECTION_M2 = 0.01
 _ROBOT_SPEED_M_S = 0.3
 _ROBOT_CROSS_SECTION_M2 = 0.05
 

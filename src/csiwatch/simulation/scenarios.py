@@ -41,7 +41,9 @@ def perform(
         return act(person, action, room.spot(rng, within=2.5), start, rng)
     while True:
         route = np.array([room.spot(rng, within=2.5), room.spot(rng), room.spot(rng)])
-        if np.linalg.norm(route[2] - route[0]) >= 3:
+        legs = np.diff(route, axis=0)
+        gentle_turn = legs[0] @ legs[1] > 0.5
+        if gentle_turn and np.linalg.norm(route[2] - route[0]) >= 3:
             return walk(person, route, start, rng)
 
 

@@ -63,7 +63,7 @@ class Scene:
         leaves = np.array([(m.present or always).end for m in self.movers])
         for times in self.radio.arrivals(self.duration, rng):
             heard = np.tile(channel.static, (len(times), 1, 1))
-            for index in np.flatnonzero((stays < times[-1]) & (leaves > times[0])):
+            for index in np.flatnonzero((stays < times[-1]) & (leaves > times[0])).tolist():
                 seen = slice(*np.searchsorted(times, (stays[index], leaves[index])))
                 heard[seen] += channel.change(self.movers[index], times[seen])
             yield receiver.measure(heard, times)

@@ -69,7 +69,9 @@ def esp32_text(chunks: Iterable[Recording]) -> Iterator[bytes]:
         pairs = np.zeros((len(chunk), 64, 2), np.int16)
         csi = chunk.csi[:, :, 0, 0]
         pairs[:, chunk.subcarriers] = np.stack([csi.imag, csi.real], axis=2)
-        lists = (row.tobytes().replace(b"\0", b"")[:-1] for row in _DECIMALS[pairs + 128])
+        cells = _DECIMALS.take(pairs.reshape(-1, 128) + 128)
+        cells[:, -1] = np.strings.replace(cells[:, -1], b",", b"\n")
+        lists = cells.tobytes().translate(None, b"\0").splitlines()
         clock = _microseconds(chunk).view(np.int32)  # esp-csi prints it signed
         numbers = range(written, written + len(chunk))
         fields = zip(numbers, _rssi(chunk).tolist(), clock.tolist(), lists, strict=True)
