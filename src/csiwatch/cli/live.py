@@ -98,18 +98,11 @@ def live(
         return
     from csiwatch.live.monitor import Monitor
 
-    _watch(Monitor(settings))
+    watch(Monitor(settings))
 
 
-def demo_live(folder: Path) -> None:
-    """The simulated home in real time, with its residents enrolled in `folder`, until Ctrl-C."""
-    from csiwatch.live.demo import demo_monitor
-
-    notice("Simulating a home and enrolling its residents. Ctrl-C ends the demo.")
-    _watch(demo_monitor(folder / "site"))
-
-
-def _watch(monitor: Monitor) -> None:
+def watch(monitor: Monitor) -> None:
+    """Run a monitor and print its events, until its sources end or it is told to stop."""
     with _terminal() as terminal, monitor, _stopping_on_signal(monitor.stop):
         for event in monitor.events(on_idle=lambda: terminal.show_status(monitor)):
             terminal.clear_status()

@@ -4,19 +4,17 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, Literal
 
+from csiwatch.identity.walks import LONGEST_S, PIECE_S
 from csiwatch.intervals import Interval
 from csiwatch.live.events import Event, iso_time
 from csiwatch.motion import Segmenter
-from csiwatch.recording import Recording
+from csiwatch.recording import GAP_S, Recording
 
 State = Literal["waiting", "still", "motion", "lost"]
 
 STEADY_S = 1.0
 """A signal is back once it has lasted this long. A stray packet now and then is no signal."""
 
-PIECE_S = 20.0
-"""Long motion is judged in pieces of this length, so that an alert need not wait for its end."""
-_SHORTEST_REST_S = 5.0
 _HINDSIGHT_S = 8.0  # more than the segmenter takes to settle a start or an end
 
 
@@ -60,12 +58,7 @@ class Detector:
         self._report(ended)
         if self.state == "motion":
             self._judge_pieces(until=self.heard_until - _HINDSIGHT_S)
-        # A frozen radio can leave motion open for ever, but none of its packets is of use.
-        needed = float(chunk.times[-1]) - PIECE_S - _SHORTEST_REST_S - _HINDSIGHT_S
-        if self.state != "motion":
-            needed += PIECE_S
-        while self._history and self._history[0].times[-1] < needed:
-            self._history.popleft()
+        self._trim_history()
 
     def lose(self, reason: str) -> None:
         """The signal has stopped, although no later packet shows a gap yet."""
@@ -129,8 +122,18 @@ class Detector:
         )
         self._judge(until=motion.end)
 
+    def _trim_history(self) -> None:
+        heard = self.heard_until
+        needed = self._unjudged_from if self.state == "motion" else heard - _HINDSIGHT_S
+        while self._history and self._history[0].times[-1] < needed:
+            self._history.popleft()
+        # A frozen radio's packets come after all that was heard, without end.
+        while len(self._history) > 1 and self._history[-2].times[0] > heard + GAP_S + _HINDSIGHT_S:
+            del self._history[-2]
+
     def _judge_pieces(self, *, until: float) -> None:
-        while until - self._unjudged_from > PIECE_S + _SHORTEST_REST_S:
+        """Long motion is judged as it goes on, so that an alert need not wait for its end."""
+        while until - self._unjudged_from > LONGEST_S:
             self._judge(until=self._unjudged_from + PIECE_S)
 
     def _judge(self, *, until: float) -> None:

@@ -1,10 +1,9 @@
 """The bounded buffer between the thread that reads a source and the one that judges it."""
 
-from collections.abc import Iterable
 from enum import Enum
 from itertools import groupby
 from threading import Condition
-from typing import cast
+from typing import Any
 
 from csiwatch.recording import Recording
 
@@ -56,14 +55,15 @@ class Inbox:
                 self._changed.notify_all()
 
     def take(self, wait_s: float) -> list[Piece]:
-        """All that arrives within `wait_s`, with neighbouring bytes joined; sooner if it is much."""
+        """All that arrives within `wait_s`, its bytes joined; sooner if there is much."""
         with self._changed:
             self._changed.wait_for(self._is_urgent, wait_s)
             pieces, self._pieces, self._size = self._pieces, [], 0
             self._changed.notify_all()
         joined: list[Piece] = []
-        for is_bytes, run in groupby(pieces, lambda piece: isinstance(piece, bytes)):
-            joined += [b"".join(cast(Iterable[bytes], run))] if is_bytes else run
+        for kind, group in groupby(pieces, type):
+            run: list[Any] = list(group)
+            joined += [b"".join(run)] if kind is bytes else run
         return [piece for piece in joined if piece != b""]
 
     def close(self) -> None:

@@ -17,7 +17,7 @@ from csiwatch.live.events import Event
 from csiwatch.live.inbox import Break, Inbox, Piece
 from csiwatch.live.recorder import Recorder
 from csiwatch.live.sources import Source
-from csiwatch.live.trouble import Trouble
+from csiwatch.live.trouble import Trouble, logger
 from csiwatch.live.unpacker import Unpacker
 from csiwatch.live.waterfall import Waterfall
 from csiwatch.recording import Recording
@@ -56,7 +56,7 @@ class Link:
         self._read_error: CsiwatchError | OSError | None = None
         self._latest: Recording | None = None
         self._arrivals: deque[tuple[float, int]] = deque(maxlen=1000)
-        self._packets = self._bytes = 0
+        self._packets = self.received_bytes = 0
         self._quiet_s, self._quiet_bytes = min(0, config.silence_s - FIRST_PACKET_S), 0
         self._reported_drops, self._drops_reported_at = 0, -math.inf
 
@@ -100,7 +100,7 @@ class Link:
                         self._finish()
                         return
                     self._take(piece)
-                if self._quiet_s >= self._config.silence_s and not self.source.replayed:
+                if self._quiet_s >= self._config.silence_s and self.source.punctual:
                     self.detector.lose(self._cause_of_silence())
                     self._quiet_s, self._quiet_bytes = 0, 0
             self._push(self._unpacker.restart(same_header=False))
@@ -113,7 +113,11 @@ class Link:
     @property
     def dropped(self) -> int:
         """Packets lost to overload; those dropped as bytes are estimated from the mean size."""
-        share = self._packets / self._bytes if self._packets and self._bytes else 1 / 500
+        share = (
+            self._packets / self.received_bytes
+            if self._packets and self.received_bytes
+            else 1 / 500
+        )
         return self.source.missed + math.ceil(self._inbox.dropped_bytes * share)
 
     def health(self) -> dict[str, Any]:
@@ -145,7 +149,7 @@ class Link:
                 self._push(self._unpacker.restart(same_header=piece is Break.OVERLOAD))
                 self.detector.lose(self._source_trouble.cause or piece.value)
             elif isinstance(piece, bytes):
-                self._bytes += len(piece)
+                self.received_bytes += len(piece)
                 self._quiet_bytes += len(piece)
                 self._push(self._unpacker.feed(piece))
             else:
@@ -162,6 +166,9 @@ class Link:
             heard_before = detector.heard_until
             detector.push(chunk)
             self.waterfall.add(chunk, score=detector.score, moving=detector.state == "motion")
+            for note in chunk.source.notes:
+                if not (self._latest and note in self._latest.source.notes):
+                    logger.info(f"{self.name}: {note}")
             self._latest = chunk
             self._packets += len(chunk)
             self._arrivals.append((time.monotonic(), self._packets))

@@ -109,7 +109,8 @@ class Monitor:
             self.recent.append(event)
         while not self._closing.is_set():
             with suppress(Full):
-                return self._unread.put(event, timeout=0.25)
+                self._unread.put(event, timeout=0.25)
+                break
 
     def _prepare(self) -> None:
         config = self._config

@@ -59,6 +59,9 @@ class Recorder:
         if self._file:
             with suppress(OSError), self._file:
                 self._file.write(self._next[1] if self._next else b"")
+            with suppress(OSError):
+                if not (path := Path(self._file.name)).stat().st_size:
+                    path.unlink()
         self._file = None
 
     def _open(self) -> None:

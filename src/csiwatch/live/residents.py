@@ -11,13 +11,12 @@ from typing import Any
 
 from csiwatch.errors import CsiwatchError, InputError
 from csiwatch.identity.site import Site, Verdict
-from csiwatch.identity.walks import ENOUGH_WALKS, check_name
+from csiwatch.identity.walks import ENOUGH_WALKS, check_name, make_walk
 from csiwatch.live.trouble import logger
 from csiwatch.recording import Recording
 
 ENROLMENT_S = 900.0
 """An enrolment that nobody finishes is dropped after this long, since it suspends verdicts."""
-SHORTEST_WALK_S = 2.0
 
 
 @dataclass
@@ -111,8 +110,10 @@ class Residents:
             enrolment = self._current()
             if not enrolment or enrolment.link != link or len(enrolment.walks) >= ENOUGH_WALKS:
                 return False
-            if walk.duration < SHORTEST_WALK_S:
-                enrolment.note = "That was too short to count. Walk the whole way."
+            try:
+                make_walk(walk)
+            except InputError as error:
+                enrolment.note = f"That did not count: {error}."
             else:
                 enrolment.walks.append(walk)
                 enrolment.note = None

@@ -24,7 +24,9 @@ class Source(ABC):
     lossy = False
     """The sender cannot be made to wait, so under overload data is dropped."""
     replayed = False
-    """The data is already stored: it is not recorded, and a wait for it is not silence."""
+    """The data is already stored, so it is not recorded."""
+    punctual = True
+    """Data comes about when it was measured, so a long wait for it is a radio's silence."""
     missed = 0
     """Packets that the operating system dropped before they could be read."""
 

@@ -2,11 +2,11 @@
 
 import math
 import os
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from threading import Event as Flag
+from time import monotonic
 from typing import BinaryIO
 
 import numpy as np
@@ -80,7 +80,7 @@ class Replay(Source):
 
     def __init__(self, chunks: Iterable[Recording], *, speed: float | None = None) -> None:
         self._chunks = chunks
-        self.speed = speed
+        self.speed, self.punctual = speed, bool(speed and speed >= 1)
 
     def read(self, stop: Flag) -> Iterator[Recording]:
         began = math.nan
@@ -90,10 +90,10 @@ class Replay(Source):
                 continue
             while len(chunk):
                 if math.isnan(began):
-                    began = time.monotonic() - chunk.times[0] / self.speed
+                    began = monotonic() - chunk.times[0] / self.speed
                 if stop.wait(_STEP_S):
                     return
-                due = np.searchsorted(chunk.times, (time.monotonic() - began) * self.speed, "right")
+                due = np.searchsorted(chunk.times, (monotonic() - began) * self.speed, "right")
                 if due:
                     yield chunk[:due]
                     chunk = chunk[due:]

@@ -1,0 +1,119 @@
+import json
+import os
+import signal
+import socket
+
+import numpy as np
+import pytest
+
+from csiwatch import read, segment
+from csiwatch.live import dashboard
+from csiwatch.live.config import load_config
+from csiwatch.live.link import Link
+from csiwatch.live.monitor import Monitor
+from tests.live.parts import NEVER_SILENT_S, Feed, capture, process, read_until, running
+
+PATIENT = ("--silence-s", NEVER_SILENT_S)
+
+
+def assert_same_intervals(output, path, link=None):
+    events = [e for e in map(json.loads, output.splitlines()) if link in (None, e["link"])]
+    motion = [event for event in events if event["event"].startswith("motion")]
+    expected = segment(read(path))
+    assert expected
+    assert [event["event"] for event in motion] == ["motion_start", "motion_end"] * len(expected)
+    times = [time for interval in expected for time in (interval.start, interval.end)]
+    assert [event["time_s"] for event in motion] == pytest.approx(times, abs=1e-6)
+
+
+def test_a_piped_capture_gives_the_intervals_of_segment_and_nothing_else(tmp_path):
+    with process("-", *PATIENT, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}) as child:
+        output, notices = child.communicate(capture("intel"))
+    assert (child.returncode, notices, list(tmp_path.iterdir())) == (0, b"", [])
+    (tmp_path / "capture").write_bytes(capture("intel"))
+    assert_same_intervals(output, tmp_path / "capture")
+
+
+@pytest.mark.parametrize("folder", ["loops", "no-line-of-sight", "one-minute", "quiet-or-walk"])
+def test_real_captures_give_the_intervals_of_segment(real_data, cli, monkeypatch, folder):
+    path = next(p for p in sorted((real_data / "motion" / folder).iterdir()) if segment(read(p)))
+    feed = Feed()
+    feed.endless, data = False, path.read_bytes()
+    for piece in (*(data[at : at + 4096] for at in range(0, len(data), 4096)), None):
+        feed.send(piece)
+    monkeypatch.setattr("csiwatch.live.monitor.open_source", lambda link: feed)
+    result = cli("live", "-", *PATIENT)
+    assert result.status == 0
+    assert_same_intervals(result.out, path)
+
+
+@pytest.mark.parametrize("data", [b"", b"hello\n" * 999])
+def test_input_without_csi_is_one_error(data):
+    with process("-", *PATIENT) as child:
+        output, notices = child.communicate(data)
+    assert (child.returncode, output, notices.count(b"\n")) == (1, b"", 1)
+    assert notices.startswith(b"error: stdin: ")
+
+
+def test_several_links_and_one_bad_file(cli, tmp_path):
+    for name, data in {"a": capture("intel"), "b": capture("esp32"), "c": b"nonsense"}.items():
+        (tmp_path / name).write_bytes(data)
+    (tmp_path / "live.toml").write_text("[links.hall]\nsource = 'a'\n[links.attic]\nsource = 'b'")
+    result = cli("live", "--config", tmp_path / "live.toml", tmp_path / "c")
+    assert_same_intervals(result.out, tmp_path / "a", "hall")
+    assert_same_intervals(result.out, tmp_path / "b", "attic")
+    assert result.status == 1
+    assert str(tmp_path / "c") in result.err
+
+
+def test_an_array_without_a_clock_is_replayed_at_a_given_rate(cli, tmp_path):
+    (tmp_path / "capture").write_bytes(capture())
+    np.save(tmp_path / "amplitudes.npy", np.abs(read(tmp_path / "capture").csi[:, :, 0, 0]))
+    assert "--rate" in cli("live", tmp_path / "amplitudes.npy").err
+    assert cli("live", tmp_path / "amplitudes.npy", "--rate", 100).out.count("motion_end") == 3
+
+
+def test_a_missing_file_is_one_error(cli, tmp_path):
+    result = cli("live", tmp_path / "none.dat", "--site", tmp_path / "site")
+    assert (result.status, result.err.count("\n"), list(tmp_path.iterdir())) == (1, 1, [])
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_closes_open_motion_and_a_terminal_gets_a_status_line(number):
+    screen, terminal = os.openpty()
+    with process("hall=-", *PATIENT, stderr=terminal) as child:
+        child.stdin.write(capture("intel")[: 215 * 900])
+        child.stdin.flush()
+        read_until(child, "motion_start")
+        shown = b""
+        while b"\rhall: MOTION" not in shown:
+            shown += os.read(screen, 999)
+        child.send_signal(number)
+        assert read_until(child, "motion_end")[0]["time_s"] == pytest.approx(9, abs=0.3)
+        assert child.wait() == 0
+    os.close(screen)
+    os.close(terminal)
+    assert b"\n" not in shown
+
+
+def test_a_reader_that_leaves_ends_the_run_quietly(tmp_path):
+    (tmp_path / "capture").write_bytes(capture("intel"))
+    with process(tmp_path / "capture") as child:
+        child.stdout.close()
+        assert child.stderr.read() == b""
+
+
+def test_a_busy_default_port_does_not_stop_a_plain_run(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        monkeypatch.setattr(dashboard, "DEFAULT_PORT", port)
+        with running(Feed(), dashboard=None) as monitor:
+            assert monitor.dashboard_url.startswith("http://127.0.0.1:")
+            assert monitor.dashboard_url != f"http://127.0.0.1:{port}/"
+
+
+def test_a_crash_in_one_link_ends_the_monitor(monkeypatch):
+    monkeypatch.setattr(Link, "read", lambda self, stop: 1 / 0)
+    monitor = Monitor(load_config(["hall=feed"], dashboard="off"), sources={"hall": Feed()})
+    with pytest.raises(ZeroDivisionError), monitor:
+        list(monitor.events())

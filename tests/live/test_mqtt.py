@@ -1,0 +1,216 @@
+import json
+import subprocess
+import threading
+from contextlib import contextmanager
+
+import pytest
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+import csiwatch
+from csiwatch.errors import InputError
+from csiwatch.live import mqtt
+from csiwatch.live.home_assistant import discovery
+from tests.live import parts
+from tests.live.parts import PATIENCE_S, Feed, eventually, process, program, running, walk_event
+
+ANNOUNCEMENT = "homeassistant/device/csiwatch_hall/config"
+PACKETS = parts.scene().record()
+
+
+@pytest.fixture(autouse=True)
+def quick_subscriber(monkeypatch):
+    monkeypatch.setattr(mqtt, "SUBSCRIBE_S", 0.0)
+
+
+class Listener:
+    """Hears everything on the broker, as Home Assistant would."""
+
+    def __init__(self, client):
+        self.client, self.messages = client, []
+        client.on_message = lambda client, userdata, message: self.messages.append(message)
+
+    def payloads(self, leaf):
+        topic = leaf if "/" in leaf else f"csiwatch/hall/{leaf}"
+        return [message.payload.decode() for message in self.messages if message.topic == topic]
+
+    def until(self, **states):
+        eventually(lambda: all(self.payloads(leaf)[-1:] == [v] for leaf, v in states.items()))
+
+    def walks(self, count):
+        eventually(lambda: len(self.payloads("walk")) >= count)
+        return [json.loads(payload) for payload in self.payloads("walk")]
+
+    def say(self, status):
+        self.client.publish("homeassistant/status", status, qos=1).wait_for_publish(PATIENCE_S)
+
+    def retained(self):
+        self.say("marker")  # retained messages come before anything newer
+        eventually(lambda: self.payloads("homeassistant/status"))
+        return {message.topic for message in self.messages if message.retain}
+
+
+@contextmanager
+def listening(broker):
+    client, subscribed = Client(CallbackAPIVersion.VERSION2), threading.Event()
+    listener = Listener(client)
+    client.on_subscribe = lambda *arguments: subscribed.set()
+    client.connect("127.0.0.1", broker.port)
+    client.subscribe("#", qos=1)
+    client.loop_start()
+    assert subscribed.wait(PATIENCE_S)
+    try:
+        yield listener
+    finally:
+        client.disconnect()
+        client.loop_stop()
+
+
+def test_the_announcement_keeps_to_home_assistants_schema():
+    payload = discovery("hall")
+    assert set(payload) == {"device", "origin", "qos", "components"}
+    assert set(payload["device"]) <= {"identifiers", "name", "model", "sw_version"}
+    entities = payload["components"]
+    assert len({entity["unique_id"] for entity in entities.values()}) == len(entities)
+    assert all({"platform", "state_topic", "availability"} <= set(e) for e in entities.values())
+    assert entities["walk"]["event_types"] == ["resident", "stranger", "undecided"]
+    for key in ("motion", "occupancy"):
+        topics = {item["topic"] for item in entities[key]["availability"]}
+        assert topics == {"csiwatch/hall/status", "csiwatch/hall/signal"}
+        assert entities[key]["availability_mode"] == "all"
+
+
+def test_states_follow_the_link_and_a_dead_radio_is_unavailable(broker):
+    broker.start()
+    feed = Feed()
+    with listening(broker) as heard:
+        with running(feed, mqtt=broker.url) as monitor:
+            heard.until(status="online", signal="OFF", motion="OFF", occupancy="OFF")
+            assert heard.messages[0].topic == ANNOUNCEMENT
+            assert [m.topic for m in heard.messages].index("csiwatch/hall/status") == 5
+            feed.send(PACKETS.between(0, 9))
+            heard.until(signal="ON", motion="ON", occupancy="ON")
+            feed.send(PACKETS.between(9.001, 17))
+            heard.until(signal="ON", motion="OFF", occupancy="ON")
+            feed.send(None)
+            heard.until(signal="OFF")
+            monitor.publish(stranger := walk_event("stranger"))
+            assert heard.walks(1) == [{"event_type": "stranger", **stranger.as_dict()}]
+            heard.until(last_walker="stranger")
+        heard.until(status="offline")
+    entities = json.loads(heard.payloads(ANNOUNCEMENT)[0])["components"].values()
+    assert {entity["state_topic"] for entity in entities} <= {m.topic for m in heard.messages}
+    health = json.loads(heard.payloads("health")[0])
+    assert all(e["value_template"][14:-3] in health for e in entities if "value_template" in e)
+
+
+def test_occupancy_ends_after_its_hold_and_brief_motion_is_not_missed(broker):
+    broker.start()
+    feed = Feed()
+    with listening(broker) as heard, running(feed, mqtt=broker.url, occupancy_hold_s=0.3):
+        heard.until(status="online")
+        feed.send(PACKETS.between(0, 17))
+        eventually(lambda: heard.payloads("occupancy") == ["OFF", "ON", "OFF"])
+        assert heard.payloads("motion") == ["OFF", "ON", "OFF"]
+
+
+def test_a_restarted_broker_gets_the_state_and_the_alerts_it_missed(broker):
+    broker.start()
+    feed = Feed()
+    with running(feed, mqtt=broker.url) as monitor:
+        with listening(broker) as heard:
+            heard.until(status="online")
+        broker.stop()
+        eventually(monitor.problems)
+        feed.send(PACKETS.between(0, 9))
+        monitor.until("motion_start")
+        monitor.publish(stranger := walk_event("stranger"))
+        broker.start()
+        # Home Assistant comes back after the monitor has, and announces itself.
+        eventually(lambda: not len(monitor._receivers[0].outbox))
+        with listening(broker) as heard:
+            heard.until(status="online", motion="ON", last_walker="stranger")
+            heard.say("online")
+            assert heard.walks(1)[0]["id"] == stranger.id
+            assert len(heard.payloads(ANNOUNCEMENT)) == 2
+        assert not monitor.problems()
+
+
+def test_only_alerts_since_home_assistant_left_are_sent_again(broker, monkeypatch):
+    monkeypatch.setattr(mqtt, "UNNOTICED_ABSENCE_S", 0.0)
+    broker.start()
+    with listening(broker) as heard, running(Feed(), mqtt=broker.url) as monitor:
+        monitor.publish(before := walk_event("stranger"))
+        heard.walks(1)
+        heard.say("offline")
+        eventually(lambda: monitor._receivers[0]._absent_since < float("inf"))
+        monitor.publish(resident := walk_event("resident", "Ada"))
+        monitor.publish(during := walk_event("stranger"))
+        heard.walks(3)
+        eventually(lambda: len(monitor._receivers[0]._sent_alerts) == 2)
+        heard.say("online")
+        ids = [walk["id"] for walk in heard.walks(4)]
+    assert ids == [before.id, resident.id, during.id, during.id]
+
+
+def test_a_killed_monitor_leaves_its_will_and_can_be_removed(broker, cli):
+    broker.start()
+    with listening(broker) as heard, process("hall=-", "--mqtt", broker.url) as child:
+        heard.until(status="online")
+        child.kill()
+        heard.until(status="offline")
+    with listening(broker) as heard:
+        leaves = ("status", "signal", "motion", "occupancy", "last_walker")
+        assert heard.retained() == {ANNOUNCEMENT, *(f"csiwatch/hall/{leaf}" for leaf in leaves)}
+    assert cli("live", "hall=-", "--mqtt", broker.url, "--mqtt-remove").status == 0
+    with listening(broker) as heard:
+        assert heard.retained() == set()
+
+
+def test_a_forgotten_name_leaves_the_broker(broker, site):
+    broker.start()
+    with listening(broker) as heard, running(Feed(), mqtt=broker.url, site=site) as monitor:
+        monitor.publish(walk_event("resident", "Ada"))
+        heard.until(last_walker="Ada")
+        csiwatch.Site(site).forget("Ada")
+        heard.until(last_walker="None")
+
+
+def test_login_and_tls(broker, tmp_path, monkeypatch, caplog, no_farewell):
+    key, certificate, passwords = (tmp_path / name for name in ("key", "certificate", "passwords"))
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    files = ["-keyout", key, "-out", certificate, "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([program("openssl"), *request.split(), *files], check=True, capture_output=True)
+    subprocess.run(
+        [program("mosquitto_passwd"), "-c", "-b", passwords, "ada", "s3cret"], check=True
+    )
+    broker.start(f"certfile {certificate}\nkeyfile {key}\npassword_file {passwords}")
+    url = f"mqtts://ada@127.0.0.1:{broker.port}"
+
+    monkeypatch.setenv("CSIWATCH_MQTT_PASSWORD", "s3cret")
+    with running(Feed(), mqtt=url) as monitor:
+        assert "CERTIFICATE_VERIFY_FAILED" in eventually(monitor.problems)[0]
+    with running(Feed(), mqtt=url, mqtt_ca=certificate) as monitor:
+        monitor.publish(walk_event("stranger"))
+        eventually(lambda: not len(monitor._receivers[0].outbox))
+    monkeypatch.setenv("CSIWATCH_MQTT_PASSWORD", "s3cret-but-wrong")
+    with running(Feed(), mqtt=url, mqtt_ca=certificate) as monitor:
+        eventually(lambda: "not authorized" in "".join(monitor.problems()))
+    assert "s3cret" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"mqtt": "mqtt://ada:s3cret@127.0.0.1"}, "CSIWATCH_MQTT_PASSWORD"),
+        ({"mqtt": "mqtt://ada:s3cret/x@127.0.0.1"}, "give the broker as"),
+        ({"mqtt": "http://127.0.0.1:1"}, "give the broker as"),
+        ({"mqtt": "127.0.0.1", "mqtt_ca": "ca.pem"}, "mqtts://"),
+        ({"mqtt": "mqtts://127.0.0.1", "mqtt_ca": __file__}, "PEM"),
+        ({"mqtt": "127.0.0.1", "discovery_prefix": "a/#"}, "topic"),
+    ],
+)
+def test_bad_settings_are_refused(settings, message):
+    with pytest.raises(InputError, match=message) as refusal, running(Feed(), **settings):
+        pass
+    assert "s3cret" not in str(refusal.value)
