@@ -98,9 +98,10 @@ def convert_file(
 
 def _from_zero(clip: Recording) -> Recording:
     start, unix = float(clip.times[0]), clip.source.start_unix
-    clip.times = clip.times - start
-    clip.source = replace(clip.source, senders={}, skipped={}, start_unix=unix and unix + start)
-    return clip
+    moved = clip[:]
+    moved.times = clip.times - start
+    moved.source = replace(clip.source, senders={}, skipped={}, start_unix=unix and unix + start)
+    return moved
 
 
 def _index(results: Results) -> Iterator[str]:

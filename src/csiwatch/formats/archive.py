@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -60,7 +60,8 @@ class ArchiveFile:
             self._csi, self._times = variables["csi"], variables["times"].flat()
             text = variables["source"].flat()  # MATLAB 7.3 stores text as numbers
             about = "".join(text if text.dtype.kind == "U" else map(chr, text))
-            self._source = Source(**json.loads(about))
+            source = Source(**json.loads(about))
+            self._source = replace(source, notes=tuple(source.notes))
         except (KeyError, TypeError, ValueError):
             raise InputError("its csi, times or source is missing or damaged") from None
         if self._csi.shape[:1] != self._times.shape or not self._csi.size:

@@ -136,5 +136,7 @@ class _BarePayloads:
 
     def __call__(self, data: bytes) -> bytes:
         payloads, self._rest = nexmon.split_payloads(self._rest + data)
-        now = self._boot_unix + time.monotonic() if self._timed else 0.0
-        return b"".join(pcap.wrap(payload, now) for payload in payloads)
+        return b"".join(pcap.wrap(payload, self._now()) for payload in payloads)
+
+    def _now(self) -> float:
+        return self._boot_unix + time.monotonic() if self._timed else 0.0

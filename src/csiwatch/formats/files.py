@@ -18,7 +18,6 @@ from csiwatch.formats.clock import check_rate
 from csiwatch.formats.datasets.arrays import ArrayFile
 from csiwatch.formats.datasets.containers import container_of, open_variables
 from csiwatch.formats.datasets.tables import open_table
-from csiwatch.formats.framing import NoPacketsError
 from csiwatch.formats.scratch import pieces, scratch_file
 from csiwatch.recording import Recording, Source
 
@@ -104,22 +103,19 @@ def _reader(
         source = Source(container.removesuffix("73"))
         return ArrayFile(variables, source, rate=rate, sender=sender, variable=variable, axes=axes)
 
-    refusal = InputError(
-        "it is a pcap file without Nexmon CSI packets"
-        if pcap.is_pcap(head)
-        else "it is in no format that csiwatch reads: Intel 5300, ESP32, Nexmon, Atheros, FeitCSI, "
+    if format := recognise(head) or recognise(_head(file, _LONG_LOOK)):
+        return CaptureFile(file, format, rate=rate, sender=sender)
+    if head.count(0) < 8 and (table := open_table(file, resources, variable=variable)):
+        axes = table.axes or axes
+        return ArrayFile(
+            table.variables, table.source, rate=rate, sender=sender, variable=None, axes=axes
+        )
+    if pcap.is_pcap(head):
+        raise InputError("it is a pcap file without Nexmon CSI packets")
+    raise InputError(
+        "it is in no format that csiwatch reads: Intel 5300, ESP32, Nexmon, Atheros, FeitCSI, "
         "PicoScenes, .npy, .npz, .mat or a table of amplitudes"
     )
-    if format := recognise(head) or recognise(_head(file, _LONG_LOOK)):
-        try:
-            return CaptureFile(file, format, rate=rate, sender=sender)
-        except NoPacketsError as error:  # an ESP32 log whose columns were edited is still a table
-            refusal = error
-    if head.count(0) < 8 and (table := open_table(file, resources, variable=variable)):
-        variables, source, known_axes = table
-        axes = known_axes or axes
-        return ArrayFile(variables, source, rate=rate, sender=sender, variable=None, axes=axes)
-    raise refusal
 
 
 def _head(file: IO[bytes], size: int) -> bytes:

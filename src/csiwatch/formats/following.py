@@ -76,7 +76,7 @@ class Follower:
                 self._unused += packets
         if link is None or waiting:
             return None
-        csi = link.allocate(kinds)
+        csi = np.zeros(link.shape(kinds), np.complex64)
         rows = link.decode(batch, kinds, csi)
         if not len(rows):
             return None
@@ -84,9 +84,9 @@ class Follower:
         self._packets += len(rows)
         return Recording(
             csi,
-            links.times_of(rows, rate=self._rate, before=self._packets - len(rows)),
+            links.seconds(rows[:, r.TIME], rate=self._rate, before=self._packets - len(rows)),
             subcarriers=link.subcarriers,
-            rssi=links.rssi_of(rows),
+            rssi=links.decibels(rows[:, r.RSSI]),
             source=link.describe(self._framer, self._senders, unused=self._unused),
         )
 

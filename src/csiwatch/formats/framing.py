@@ -20,10 +20,6 @@ class Batch(NamedTuple):
     rows: Integers
 
 
-class NoPacketsError(InputError):
-    """A capture was recognised, but none of its records is whole."""
-
-
 class Framer:
     """Follows a format's chain of records, and finds it again after damage.
 
@@ -61,10 +57,10 @@ class Framer:
         }
         return {cause: count for cause, count in counts.items() if count}
 
-    def no_packets(self) -> NoPacketsError:
+    def no_packets(self) -> InputError:
         skipped = ", ".join(f"{count} {cause}" for cause, count in self.skipped().items())
         only = f", only {skipped}" if skipped else ""
-        return NoPacketsError(f"it has no whole {self.format.name} packet{only}")
+        return InputError(f"it has no whole {self.format.name} packet{only}")
 
     def push(self, more: bytes, *, final: bool = False) -> Batch:
         """The records that are now certain. After `final`, none is held back."""

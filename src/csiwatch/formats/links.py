@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
 from csiwatch.formats import records as r
 from csiwatch.formats.framing import Batch, Framer
@@ -42,11 +43,20 @@ def count_kinds(rows: Integers) -> Counter[Kind]:
     if not len(rows):
         return Counter()
     kinds = rows[:, : r.START]
-    if (kinds == kinds[0]).all():
+    if _all_alike(rows):
         return Counter({Kind(*kinds[0].tolist()): len(rows)})
     _, first, which = np.unique(kinds @ _MIXER, return_index=True, return_inverse=True)
     packets = np.bincount(which, 1 - rows[:, r.JOINS]).astype(int).tolist()
     return Counter(dict(zip(map(Kind._make, kinds[first].tolist()), packets, strict=True)))
+
+
+@kernel()
+def _all_alike(rows: Integers) -> bool:
+    different = 0
+    for index in range(len(rows)):
+        for column in range(r.START):
+            different |= rows[index, column] ^ rows[0, column]
+    return different == 0
 
 
 def count_senders(kinds: Mapping[Kind, int]) -> Counter[int]:
@@ -94,9 +104,13 @@ class Link:
         enough = [
             code for code in reach if reach[code] >= (1 - _WORTH_LOSING) * max(reach.values())
         ]
-        self._target = max(map(layouts.__getitem__, enough), key=lambda it: len(it.positions))
+        self._code = max(enough, key=lambda code: len(layouts[code].positions))
+        self._target = layouts[self._code]
         self.subcarriers = self._target.subcarriers
         self._mixes_widths = False
+
+    def reads_as(self, other: "Link") -> bool:
+        return (self.sender, self._code) == (other.sender, other._code)
 
     def takes(self, kind: Kind) -> bool:
         if kind.sender != self.sender:
@@ -110,16 +124,17 @@ class Link:
     def count(self, kinds: Mapping[Kind, int]) -> int:
         return sum(packets for kind, packets in kinds.items() if self.takes(kind))
 
-    def allocate(self, kinds: Mapping[Kind, int]) -> NDArray[np.complex64]:
-        """Zeros for the packets of these kinds that belong to the link."""
-        taken = [kind for kind in kinds if self.takes(kind)]
-        rx, tx = (max((kind[axis] for kind in taken), default=1) for axis in (r.RX, r.TX))
-        return np.zeros((self.count(kinds), len(self._target.positions), rx, tx), np.complex64)
+    def shape(self, kinds: Mapping[Kind, int]) -> tuple[int, int, int, int]:
+        """The room that the link's packets of these kinds need."""
+        packets, rx, tx = 0, 1, 1
+        for kind in filter(self.takes, kinds):
+            packets, rx, tx = packets + kinds[kind], max(rx, kind.rx), max(tx, kind.tx)
+        return packets, len(self._target.positions), rx, tx
 
     def decode(
         self, batch: Batch, kinds: Mapping[Kind, int], csi: NDArray[np.complex64]
     ) -> Integers:
-        """Write the link's packets to the start of `csi`. Returns the first row of each."""
+        """Write the link's packets into zeros of at least their `shape`. Returns a row for each."""
         rows = batch.rows
         taken = [kind for kind in kinds if self.takes(kind)]
         codes = {kind.layout for kind in taken}
@@ -127,14 +142,11 @@ class Link:
             rows = rows[(rows[:, r.SENDER] == self.sender) & np.isin(rows[:, r.LAYOUT], [*codes])]
         begins = rows[:, r.JOINS] == 0
         rows[:, r.PACKET] = begins.cumsum() - 1
-        firsts = rows if begins.all() else rows[begins]
-        if len(firsts) > len(csi) or any(k.rx > csi.shape[2] or k.tx > csi.shape[3] for k in taken):
-            raise InputError("it changed while it was being read")
         for code in codes:
             if source := self._sources[code]:
                 some = rows if len(codes) == 1 else rows[rows[:, r.LAYOUT] == code]
                 source.unpack(batch.data, some, source.positions, csi.view(np.float32))
-        return firsts
+        return rows if begins.all() else rows[begins]
 
     def describe(self, framer: Framer, senders: Mapping[int, int], *, unused: int) -> Source:
         """`unused` counts the sender's packets that the link did not take."""
@@ -167,12 +179,12 @@ class Link:
         return Layout(layout.unpack, target.subcarriers, layout.positions[shared], layout.grid)
 
 
-def times_of(rows: Integers, *, rate: float | None, before: int) -> NDArray[np.float64]:
-    """In seconds: by the clock, or at a `rate` after `before` earlier packets."""
-    return np.arange(before, before + len(rows)) / rate if rate else rows[:, r.TIME] / 1e6
+def seconds(microseconds: NDArray[Any], *, rate: float | None, before: int) -> NDArray[np.float64]:
+    """The times of packets: by the clock, or at a `rate` after `before` earlier ones."""
+    return np.arange(before, before + len(microseconds)) / rate if rate else microseconds / 1e6
 
 
-def rssi_of(rows: Integers) -> NDArray[np.float32] | None:
-    """In dBm, with NaN for packets that lack it; `None` if all do."""
-    levels = rows[:, r.RSSI].astype(np.float32) / 100
+def decibels(rssi: NDArray[Any]) -> NDArray[np.float32] | None:
+    """An `RSSI` column in dBm, with NaN for packets that lack it; `None` if all do."""
+    levels = rssi.astype(np.float32) / 100
     return np.where(levels, levels, np.nan) if levels.any() else None

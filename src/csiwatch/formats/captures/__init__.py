@@ -16,4 +16,5 @@ FORMATS = (
 
 def recognise(data: bytes) -> Format | None:
     """The format that has a record somewhere in `data`. Nothing is compiled to find it."""
-    return next((format for format in FORMATS if format.find(data, 0) >= 0), None)
+    possible = (format for format in FORMATS if format.text or b"\0" in data)
+    return next((format for format in possible if format.find(data, 0) >= 0), None)

@@ -14,7 +14,11 @@ from csiwatch.formats import records as r
 from csiwatch.formats.records import Bytes, Format, Integers, Layout, Parts, u8
 
 _MARKER = int.from_bytes(b"CSI_DATA", "little")
-_RECORD = re.compile(rb"CSI_DATA(?=\W[^\n]{0,90}?(?:[0-9A-Fa-f]{2}:){5})")
+_COLUMN = rb"(?:(?:(?!\1)[^\n\[]){0,24}\1)"
+_RECORD = re.compile(
+    rb'CSI_DATA"?([,;\t|])[^\n]{0,90}?(?:[0-9A-Fa-f]{2}:){5}'
+    rb'(?:%b{12}|%b{22,24})[" ]*(?:\[|[A-Za-z0-9+/]{32})' % (_COLUMN, _COLUMN)
+)
 _UNIX_TIME = re.compile(rb"(?<![\d.])[12]\d{9}(?:\.\d+)?(?![\d.])")
 _LONGEST_LINE = 1 << 14
 _NEWLINE, _RETURN, _SPACE, _QUOTE, _COMMA, _MINUS, _DOT, _ZERO, _COLON, _OPEN, _CLOSE = (

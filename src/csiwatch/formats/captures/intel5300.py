@@ -14,6 +14,7 @@ _LONGEST_FRAME = 4096
 _PORTS = 3
 _WIDE = 0x800
 _MILLIWATTS = np.r_[0.0, 10 ** (np.arange(1, 256) / 10)]  # an RSSI of 0 marks an unused port
+_AS_FLOAT = np.arange(256).astype(np.int8).astype(np.float32)
 _CODE_AND_SHAPE = re.compile(rb"\xbb(?=.{8}([\x01-\x03])([\x01-\x03]).{6}(..))", re.DOTALL)
 
 
@@ -92,17 +93,18 @@ def unpack(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> No
     for row in rows:
         width = 2 * row[r.TX]
         antennas = row[r.DETAIL] >> 8
-        stride = 3 + 8 * width * antennas  # three bits precede the values of each subcarrier
         for antenna in range(antennas):
-            bit = 8 * (row[r.VALUES] + width * antenna) + 3
-            to = (row[r.PACKET] * 30 * _PORTS + (row[r.DETAIL] >> 2 * antenna & 3)) * slot
-            for _ in range(30):
-                for part in range(0, width, 2):
-                    pair = u32(data, (bit >> 3) + part - 1) >> (8 + (bit & 7))
-                    flat[np.uint64(to + part)] = np.int8(pair)
-                    flat[np.uint64(to + part + 1)] = np.int8(pair >> 8)
-                bit += stride
-                to += _PORTS * slot
+            port = row[r.DETAIL] >> 2 * antenna & 3
+            for part in range(0, width, 2):
+                at = row[r.VALUES] + width * antenna + part - 1
+                to = (row[r.PACKET] * 30 * _PORTS + port) * slot + part
+                for subcarrier in range(30):
+                    padding = 3 * subcarrier + 3  # three bits precede each subcarrier's values
+                    pair = u32(data, at + padding // 8) >> 8 + padding % 8
+                    flat[np.uint64(to)] = _AS_FLOAT[pair & 255]
+                    flat[np.uint64(to + 1)] = _AS_FLOAT[pair >> 8 & 255]
+                    at += width * antennas
+                    to += _PORTS * slot
 
 
 def layout(wide: int) -> Layout:

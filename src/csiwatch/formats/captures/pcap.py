@@ -70,7 +70,8 @@ def record_before(data: bytes, ip: int, start: int) -> int:
             if 0 <= stored - link - length < 64 and stored <= sent <= _LONGEST_PACKET:
                 block = at - _BLOCK_HEADER
                 kind = struct.pack(order + "I", _PACKET_BLOCK)
-                return block if block >= start and data.startswith(kind, block) else at
+                at = block if block >= 0 and data.startswith(kind, block) else at
+                return at if at >= start else -1
     return -1
 
 

@@ -1,138 +1,125 @@
 """CSV and similar tables, parsed once into a temporary array."""
 
-import io
+import codecs
 import re
 from collections import Counter
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
-from itertools import chain, islice
-from typing import IO, Any
+from itertools import islice
+from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.errors import InputError
 from csiwatch.formats import links
-from csiwatch.formats.datasets.columns import Columns, find_columns, plain
+from csiwatch.formats.datasets.axes import NAMES
+from csiwatch.formats.datasets.cells import Cells, split
+from csiwatch.formats.datasets.columns import Columns, find_columns
 from csiwatch.formats.datasets.containers import Variable, mapped
-from csiwatch.formats.scratch import scratch_file
+from csiwatch.formats.records import Integers
+from csiwatch.formats.scratch import pieces, scratch_file
 from csiwatch.recording import Source
 
-_HEAD_LINES = 48
-_BLOCK_CHARACTERS = 1 << 19
 _LONGEST_LINE = 1 << 24
 _TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d):(\d\d(?:\.\d+)?)$")
 
-Table = tuple[dict[str, Variable], Source, str | None]
-"""The arrays, what was skipped, and the CSI's axes if the header shows them."""
+
+class Table(NamedTuple):
+    variables: dict[str, Variable]
+    source: Source
+    axes: str | None
+    """`None` if nothing shows that a row is a packet."""
 
 
 def open_table(file: IO[bytes], resources: ExitStack, *, variable: str | None) -> Table | None:
     """`None` if the file is no table of many numbers."""
     file.seek(0)
-    text = io.TextIOWrapper(file, "utf-8-sig", errors="replace")
-    try:
-        lines = filter(str.strip, iter(lambda: text.readline(_LONGEST_LINE), ""))
-        head = list(islice(lines, _HEAD_LINES))
-        columns = find_columns(head, variable=variable)
-        if columns is None:
-            return None
-        parser = _Parser(columns, scratch_file(resources), header=head[: columns.first_row])
-        rows = chain(head[columns.first_row :], lines)
-        while block := list(islice(rows, _BLOCK_CHARACTERS // len(head[-1] + "\n" * 64) + 1)):
-            parser.add(block)
-        return parser.finish()
-    finally:
-        text.detach()
+    start = file.seek(len(codecs.BOM_UTF8) * (file.read(3) == codecs.BOM_UTF8))
+    columns = find_columns(b"".join(islice(_whole_lines(file), 2)), variable=variable)
+    if columns is None:
+        return None
+    file.seek(start + columns.offset)
+    rows = _Rows(columns, scratch_file(resources))
+    for block in _whole_lines(file):
+        rows.add(split(block, columns.separator))
+    return rows.table()
 
 
-class _Parser:
-    def __init__(self, columns: Columns, store: IO[bytes], *, header: list[str]) -> None:
-        self._columns, self._store, self._header = columns, store, set(header)
+def _whole_lines(file: IO[bytes]) -> Iterator[bytes]:
+    rest = b""
+    for piece in pieces(file):
+        rest += piece
+        if end := max(rest.rfind(b"\n"), rest.rfind(b"\r")) + 1:
+            yield rest[:end]
+            rest = rest[end:]
+        if len(rest) > _LONGEST_LINE:
+            raise InputError(f"it has a line longer than {_LONGEST_LINE >> 20} MiB")
+    yield rest
+
+
+class _Rows:
+    def __init__(self, columns: Columns, store: IO[bytes]) -> None:
+        self._columns, self._store = columns, store
         self._type = np.dtype(np.complex64 if columns.complex_cells else np.float32)
-        self._row = np.dtype(
-            [("csi", self._type, (columns.csi.size,)), ("beside", "U40", (len(columns.beside),))]
-        )
+        self._timed = bool(columns.beside.keys() - {"rssi", "sender"})
         self._beside: list[NDArray[np.float64]] = []
-        self._previous = np.zeros(1, self._row)
+        self._previous: tuple[bytes, bytes] | None = None
         self._skipped: Counter[str] = Counter()
 
-    def add(self, lines: list[str]) -> None:
-        separator, count = self._columns.separator, self._columns.count
-        lines = [plain(line, separator) for line in lines if line not in self._header]
-        lines = [line for line in lines if line.strip(separator + '\n "')]
-        rows = self._parse([it for it in lines if '"' in it or it.count(separator) == count - 1])
-        self._skipped["damaged rows"] += len(lines) - len(rows)
-        if len(rows) and any(name not in ("rssi", "sender") for name in self._columns.beside):
-            repeated = rows == np.concatenate([self._previous, rows[:-1]])
-            self._skipped["repeated rows"] += int(repeated.sum())
-            self._previous, rows = rows[-1:], rows[~repeated]
-        self._store.write(rows["csi"].tobytes())
-        beside = np.empty(rows["beside"].shape)
-        for at, name in enumerate(self._columns.beside):
-            beside[:, at] = _numbers(rows["beside"][:, at], addresses=name == "sender")
+    def add(self, cells: Cells) -> None:
+        columns = self._columns
+        has_numbers = cells.numbers_in_lines() > 0  # unlike an empty row or a repeated header
+        firsts = cells.firsts[:-1][has_numbers & (np.diff(cells.firsts) == columns.count)]
+        self._skipped["damaged rows"] += int(has_numbers.sum()) - len(firsts)
+        values = cells.values if columns.complex_cells else cells.values.real
+        with np.errstate(over="ignore"):
+            csi = values.astype(self._type)[firsts[:, None] + columns.csi.ravel()]
+        beside = np.empty((len(firsts), len(columns.beside)))
+        for at, (name, column) in enumerate(columns.beside.items()):
+            parse = links.parse_sender if name == "sender" else _seconds
+            beside[:, at] = _column(cells, firsts + column, parse)
+        if self._timed and len(csi):
+            new = np.r_[True, (beside[1:] != beside[:-1]).any(axis=1)]
+            new[1:] |= (csi[1:] != csi[:-1]).any(axis=1)
+            new[0] = (csi[0].tobytes(), beside[0].tobytes()) != self._previous
+            self._previous = csi[-1].tobytes(), beside[-1].tobytes()
+            self._skipped["repeated rows"] += len(new) - int(new.sum())
+            csi, beside = csi[new], beside[new]
+        self._store.write(csi.tobytes())
         self._beside.append(beside)
 
-    def finish(self) -> Table:
+    def table(self) -> Table:
         self._store.flush()
         beside, columns = np.concatenate(self._beside), self._columns
-        if not len(beside):
-            raise InputError("it is a table, but none of its rows is whole")
         shape = columns.csi.shape if columns.csi.shape[-1] == 2 else columns.csi.shape[:-1]
         variables = {
             name: Variable.of(_filled(beside[:, at])) for at, name in enumerate(columns.beside)
         }
-        csi = mapped(self._store, (len(beside), *shape), self._type)
-        variables[f"csi.{columns.name}"] = csi
-        axes = ",".join(("time", "subcarrier", "rx", "tx", "part")[: len(csi.shape)])
-        named = bool(columns.name.strip("#") or columns.beside)
-        return variables, Source("table", skipped=self._skipped), axes if named else None
-
-    def _parse(self, lines: list[str]) -> NDArray[Any]:
-        """The rows that are whole. Halving finds the few that are not."""
-        if not lines:
-            return np.zeros(0, self._row)
-        wanted = [*self._columns.csi.ravel().tolist(), *self._columns.beside.values()]
-        try:
-            rows: NDArray[Any] = np.loadtxt(
-                lines,
-                self._row,
-                comments=None,
-                delimiter=self._columns.separator,
-                quotechar='"',
-                usecols=wanted,
-                ndmin=1,
-            )
-            if len(rows) == len(lines):  # or else a stray quote has joined some
-                return rows
-        except ValueError:
-            pass
-        halves = (lines[: len(lines) // 2], lines[len(lines) // 2 :]) if lines[1:] else ([],)
-        return np.concatenate([self._parse(half) for half in halves])
+        variables[f"csi.{columns.name}"] = mapped(self._store, (len(beside), *shape), self._type)
+        named = columns.name.strip("#") or columns.beside
+        axes = ",".join(NAMES[: 1 + len(shape)]) if named else None
+        return Table(variables, Source("table", skipped=self._skipped), axes)
 
 
-def _numbers(cells: NDArray[np.str_], *, addresses: bool) -> NDArray[np.float64]:
-    try:
-        return cells.astype(float)
-    except ValueError:
-        parse = links.parse_sender if addresses else _seconds
-        values = np.full(len(cells), np.nan)
-        for at, cell in enumerate(cells.tolist()):
-            try:
-                values[at] = parse(cell.strip())
-            except (ValueError, OverflowError):
-                continue
-        return values
+def _column(cells: Cells, which: Integers, parse: Callable[[str], float]) -> NDArray[np.float64]:
+    """The numbers in these cells, with `parse` for those that are text."""
+    values = cells.values.real[which]
+    for at in np.flatnonzero(np.isnan(values)):
+        with suppress(ValueError, OverflowError):
+            values[at] = parse(cells.text(which[at]))
+    return np.asarray(values)
 
 
 def _seconds(cell: str) -> float:
-    """A number, an ISO date (in UTC unless it says otherwise), or a time of day."""
+    """An ISO date, in UTC unless it says otherwise, or else the time of day."""
     if ":" not in cell:
-        return float(cell)
+        return np.nan
     try:
         moment = datetime.fromisoformat(cell)
     except ValueError:
-        if not (match := _TIME_OF_DAY.search(cell)):
+        if not (match := _TIME_OF_DAY.search(cell.replace(",", "."))):
             raise
         return 3600 * int(match[1]) + 60 * int(match[2]) + float(match[3])
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
