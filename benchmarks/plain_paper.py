@@ -34,8 +34,8 @@ def valley_otsu(shares):
     return best
 
 
-def close_and_open(image, reach):
-    for reduce in (np.any, np.all, np.all, np.any):
+def open_and_close(image, reach):
+    for reduce in (np.all, np.any, np.any, np.all):
         for axis, half in enumerate((1, reach)):
             padding = [(half, half) if axis == other else (0, 0) for other in (0, 1)]
             windows = sliding_window_view(np.pad(image, padding, "edge"), 2 * half + 1, axis)
@@ -49,6 +49,6 @@ def segment(numerator, denominator, *, n_index=55, k=110, n_low=15, n_top=5, rea
     normalised = densities / densities.max(axis=1, keepdims=True)
     image = np.sort(normalised, axis=0)[n_low : len(normalised) - n_top]
     counts, edges = np.histogram(image, 256, (0, 1))
-    moving = close_and_open(image < edges[valley_otsu(counts / image.size) + 1], reach)
+    moving = open_and_close(image < edges[valley_otsu(counts / image.size) + 1], reach)
     changes = np.flatnonzero(np.diff(np.r_[False, moving.mean(axis=0) > 0.5, False]))
     return [(first, stop - 1) for first, stop in changes.reshape(-1, 2).tolist()]

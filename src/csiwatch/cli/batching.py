@@ -33,7 +33,20 @@ Results = Iterable[tuple[str, dict[str, Any]]]
 
 _OTHER_SUFFIXES = {
     *(".md", ".rst", ".pdf", ".html", ".png", ".jpg", ".jpeg", ".svg", ".mp4", ".wav"),
-    *(".py", ".pyc", ".m", ".ipynb", ".sh", ".json", ".toml", ".yaml", ".yml", ".rttm", ".partial"),
+    *(
+        ".py",
+        ".pyc",
+        ".m",
+        ".ipynb",
+        ".sh",
+        ".json",
+        ".toml",
+        ".yaml",
+        ".yml",
+        ".rttm",
+        ".partial",
+        ".datstp",
+    ),
 }
 _OTHER_NAMES = {"readme", "license", "licence", "thumbs", "desktop"}
 

@@ -94,7 +94,7 @@ def draw_curve(
     """A curve that is broken at gaps. Where a column has many values it covers their range."""
     if len(times) > 2 * _COLUMNS:
         firsts = np.unique(_columns(panel, times)[0])
-        breaks = 2 * np.flatnonzero(_in_gap(times, times[firsts]))
+        breaks = 2 * np.flatnonzero(_in_gap(times, times[firsts])[1:]) + 2
         extremes = [np.fmin.reduceat(values, firsts), np.fmax.reduceat(values, firsts)]
         times, values = times[firsts].repeat(2), np.column_stack(extremes).ravel()
     else:

@@ -14,7 +14,7 @@ from csiwatch.motion.paper.ratio import (
     csi_ratio,
     relative_amplitude,
 )
-from csiwatch.motion.paper.regions import close_and_open, column_mean, find_intervals
+from csiwatch.motion.paper.regions import column_mean, find_intervals, open_and_close
 from csiwatch.motion.paper.threshold import histogram, valley_otsu
 
 __all__ = [
@@ -24,7 +24,6 @@ __all__ = [
     "analyse",
     "check_settings",
     "choose_pair",
-    "close_and_open",
     "column_mean",
     "csi_ratio",
     "find_intervals",
@@ -32,6 +31,7 @@ __all__ = [
     "histogram",
     "knn_density",
     "normalise",
+    "open_and_close",
     "relative_amplitude",
     "spatial_density",
     "temporal_density",

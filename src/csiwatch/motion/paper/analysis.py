@@ -14,7 +14,7 @@ from csiwatch.intervals import Interval
 from csiwatch.motion.paper.density import knn_density, spatial_density, temporal_density
 from csiwatch.motion.paper.fusion import LOW, TOP, Fusion, check_shares, fuse, normalise
 from csiwatch.motion.paper.ratio import AntennaPair, Ratio, csi_ratio
-from csiwatch.motion.paper.regions import close_and_open, column_mean, find_intervals
+from csiwatch.motion.paper.regions import column_mean, find_intervals, open_and_close
 from csiwatch.motion.paper.threshold import histogram, valley_otsu
 from csiwatch.recording import GAP_S, Recording
 
@@ -102,7 +102,7 @@ def analyse(
     shares = histogram(image)
     threshold = valley_otsu(shares)
     reach = round(morphology_s * rate / 2)
-    moving = np.hstack([close_and_open(image[:, s] < threshold, reach=reach) for s in stretches])
+    moving = np.hstack([open_and_close(image[:, s] < threshold, reach=reach) for s in stretches])
     share = column_mean(moving)
     return Analysis(
         ratio=ratio,

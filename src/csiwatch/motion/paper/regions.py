@@ -10,10 +10,11 @@ from csiwatch.intervals import Interval
 MAJORITY = 0.5
 
 
-def close_and_open(moving: NDArray[np.bool_], *, reach: int) -> NDArray[np.bool_]:
-    """Fill holes, then remove specks, with a rectangle of 3 rows by `2 * reach + 1` packets."""
-    closed = ~_dilate(~_dilate(moving, reach), reach)
-    return _dilate(~_dilate(~closed, reach), reach)
+def open_and_close(moving: NDArray[np.bool_], *, reach: int) -> NDArray[np.bool_]:
+    """Remove specks, then fill holes, with a rectangle of 3 rows by `2 * reach + 1` packets."""
+    # Closing first would weld the specks that noise leaves in still time into motion.
+    opened = _dilate(~_dilate(~moving, reach), reach)
+    return ~_dilate(~_dilate(opened, reach), reach)
 
 
 def column_mean(moving: NDArray[np.bool_]) -> NDArray[np.float32]:
