@@ -33,6 +33,10 @@ def mat(**arrays):
     return saved(savemat, arrays)
 
 
+def compressed_mat(**arrays):
+    return saved(savemat, {"note": "text", "session": arrays}, do_compression=True)
+
+
 def mat73(**arrays):
     file = io.BytesIO()
     with h5py.File(file, "w", userblock_size=512) as out:
@@ -65,7 +69,9 @@ def test_axes_are_found(read_bytes, array):
     assert_allclose(recording.times, np.arange(200) / 50)
 
 
-@pytest.mark.parametrize("shape", [(200, 52), (20, 52), (1024, 55), (2048, 64), (99, 256)])
+@pytest.mark.parametrize(
+    "shape", [(200, 52), (20, 52), (1024, 59), (996, 128), (2048, 64), (99, 256)]
+)
 def test_time_on_either_axis(read_bytes, shape):
     values = np.random.default_rng(0).uniform(5, 9, shape).astype(np.float32)
     for array in (values, values.T.copy()):
@@ -74,13 +80,13 @@ def test_time_on_either_axis(read_bytes, shape):
 
 def test_doubtful_axes_are_settled_by_the_option(read_bytes):
     data = npy(AMPLITUDES[:64].T)
-    with pytest.raises(InputError, match="either of two axes.*--axes"):
+    with pytest.raises(InputError, match=r"either of two axes.*--axes"):
         read_bytes(data, rate=1)
     recording = read_bytes(data, rate=1, axes="Subcarrier, time")
     assert_array_equal(recording.csi[:, :, 0, 0], AMPLITUDES[:64])
 
 
-@pytest.mark.parametrize("container", [npz, mat, mat73])
+@pytest.mark.parametrize("container", [npz, mat, compressed_mat, mat73])
 def test_the_csi_is_picked_from_among_labels_phases_and_clocks(read_bytes, container):
     stamps = 1.7e9 + 0.125 + np.arange(200) / 8
     recording = read_bytes(
@@ -140,6 +146,12 @@ def test_columns_without_signal_and_packets_with_holes_are_dropped(read_bytes):
     assert_array_equal(recording.csi[:, :, 0, 0], np.delete(AMPLITUDES, 5, axis=0))
     assert_allclose(recording.times, np.delete(rows, 5) / 10)
     assert recording.source.skipped == {"packets with missing values": 1}
+
+
+def test_an_antenna_padded_with_nan_is_absent(read_bytes):
+    padded = CSI.copy()
+    padded[:150, :, 2] = np.nan
+    assert_array_equal(read_bytes(npy(padded), rate=1).csi, np.nan_to_num(padded))
 
 
 @pytest.mark.parametrize("transposed", [False, True])

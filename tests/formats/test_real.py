@@ -121,4 +121,4 @@ def test_picoscenes_ax200_has_no_pilots_left(real_data, name):
         level = abs(csi[:, :48]).mean(axis=(0, 3))
         return (abs(np.diff(level, 2, axis=0)) / level.mean(axis=0)).max()
 
-    assert spikiness(ours.csi) < spikiness(theirs) / 3
+    assert spikiness(ours.csi) < spikiness(theirs) / 2

@@ -54,6 +54,8 @@ def test_numbers_are_parsed_as_python_does(numbers, style):
         lambda text: text.replace("a_1", '"a, b"'),
         lambda text: "".join(f"{n or ''},{line}\n" for n, line in enumerate(text.splitlines())),
         lambda text: text + text.splitlines()[0],
+        lambda text: text.replace("\n", "\n" + "-," * 27 + "rad\n", 1),
+        lambda text: "".join(",".join(it.split(",")[::-1]) + "\n" for it in text.splitlines()),
         lambda text: text.encode("utf-16"),
     ],
 )

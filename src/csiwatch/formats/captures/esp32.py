@@ -28,6 +28,7 @@ _TAB, _SEMICOLON, _EQUALS = b"\t;="
 
 # How many columns each variant has between the address and the list.
 _NEW_CHIPS, _ESP_CSI, _CSI_TOOL, _RADAR = 11, 21, 22, 23
+_REAL_TIMESTAMP = 20  # the only column that may have a fraction
 
 # A layout's code is its number of pairs, plus these.
 _ASCENDING, _FIRST_WORD, _BASE64 = 1 << 13, 1 << 14, 1 << 15
@@ -147,12 +148,17 @@ def _read_fields(
     data: Bytes, at: int, end: int, separator: int, fields: Integers
 ) -> tuple[int, int]:
     """The whole numbers in the columns from `at`: returns where the list starts, and how many."""
-    columns, value, sign, whole, column_start = 0, 0, 1, True, at
+    columns, value, sign, whole, quoted, column_start = 0, 0, 1, True, False, at
     while at < end and columns <= _RADAR:
         byte = u8(data, at)
         if 0 <= byte - _ZERO <= 9:
-            value = 10 * value + byte - _ZERO if whole else value
-        elif byte == separator:
+            if whole:
+                value = 10 * value + byte - _ZERO
+            elif byte != _ZERO and columns != _REAL_TIMESTAMP:
+                break
+        elif byte == _QUOTE:
+            quoted = not quoted
+        elif byte == separator and not quoted:
             fields[columns] = sign * value
             columns, value, sign, whole, column_start = columns + 1, 0, 1, True, at + 1
         elif byte == _MINUS:
@@ -161,7 +167,7 @@ def _read_fields(
             whole = False
         elif byte == _OPEN:
             return at, columns
-        elif byte > _QUOTE:
+        elif byte > _QUOTE and (whole or columns != _REAL_TIMESTAMP):
             break
         at += 1
     return column_start + (u8(data, column_start) == _QUOTE), columns

@@ -96,14 +96,18 @@ class ArrayFile:
     def _guess_axes(self, vectors: Mapping[str, Variable]) -> list[str | None]:
         shape = self._array.shape
         corner = self._array.load(tuple(slice(32) for _ in shape[:3])) if shape[-1] == 2 else None
+        packets = {vectors[key].size for key in vectors if is_clock_name(key)}
+        if "num_subcarriers" in vectors:  # ESPectre, whose rows are packets
+            packets.add(shape[0])
         return guess_axes(
             shape,
-            packets={vectors[key].size for key in vectors if is_clock_name(key)},
+            packets=packets,
             signed=corner is not None and corner.dtype.kind != "c" and (corner < 0).mean() > 0.1,
         )
 
     def _choose_sender(self, column: Variable | None, wanted: int | None, source: Source) -> Source:
-        addresses = column.flat().astype(np.int64) & (1 << 48) - 1 if column else np.zeros(1, int)
+        addresses = column.flat().astype(float) if column else np.zeros(1)
+        addresses = np.where((addresses > 0) & (addresses < 2**48), addresses, 0).astype(np.int64)
         names, counts = np.unique(addresses, return_counts=True)
         senders = Counter(dict(zip(names.tolist(), counts.tolist(), strict=True)))
         chosen = links.choose_sender(senders, wanted)
@@ -147,6 +151,8 @@ class ArrayFile:
                 with np.errstate(all="ignore"):
                     block = self._convert(block if ours.all() else block[ours])
                     block = block.astype("c8" if block.dtype.kind == "c" else "f4", copy=False)
+                if block[0, 0].size > 1 and (absent := np.isnan(block).all(axis=1)).any():
+                    block = np.where(absent[:, None], 0, block)  # an antenna padded with NaN
                 yield start + np.flatnonzero(ours), block
 
     def _load(self, packets: slice) -> Values:

@@ -8,9 +8,10 @@ NAMES = ("time", "subcarrier", "rx", "tx", "part")
 _MOST_ANTENNAS = 9
 # What tools keep of a frame, and 30 subcarriers times a number of antennas.
 _SUBCARRIER_COUNTS = {
-    *(30, 48, 51, 52, 53, 56, 57, 64, 104, 108, 114, 117, 128, 192, 234, 242, 256, 484, 996, 1992),
+    *(30, 48, 51, 52, 53, 55, 56, 57, 64, 104, 108, 114, 117, 128, 192, 234, 242, 256),
     *(60, 90, 180, 270),
 }
+_WIDE_COUNTS = {484, 996, 1992}  # as likely to be a number of packets
 
 
 def parse_axes(text: str, shape: tuple[int, ...]) -> list[str | None]:
@@ -54,15 +55,16 @@ def guess_axes(shape: tuple[int, ...], *, packets: set[int], signed: bool) -> li
 
 
 def _time_axis(shape: tuple[int, ...], short: int, long: int, packets: set[int]) -> int:
-    both = (short, long)
-    for fitting in (
-        [axis for axis in both if shape[axis] in packets],
-        [short + long - axis for axis in both if shape[axis] in _SUBCARRIER_COUNTS],
-    ):
-        if len(fitting) == 1:
-            return fitting[0]
-    both_usual = shape[long] in _SUBCARRIER_COUNTS
-    if shape[long] >= (8 if both_usual else 2) * shape[short]:
+    clocked = [axis for axis in (short, long) if shape[axis] in packets]
+    if len(clocked) == 1:
+        return clocked[0]
+    if shape[long] not in _SUBCARRIER_COUNTS:
+        clearly_longer = shape[long] >= 2 * shape[short] and shape[long] not in _WIDE_COUNTS
+        if shape[short] in _SUBCARRIER_COUNTS or clearly_longer:
+            return long
+    elif shape[short] not in _SUBCARRIER_COUNTS:
+        return short
+    elif shape[long] >= 8 * shape[short]:
         return long
     example = "time,subcarrier" if len(shape) == 2 else "time,subcarrier,rx,tx"
     raise InputError(

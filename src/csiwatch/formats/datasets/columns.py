@@ -13,6 +13,7 @@ from csiwatch.formats.datasets.timing import is_clock_name
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _FEWEST_SUBCARRIERS = 8
+_INDEX = re.compile(r"(?:(?<![a-z0-9])-)?[0-9]+")
 _ADDRESS = re.compile(r"([0-9a-f]{2}:){5}[0-9a-f]{2}", re.IGNORECASE)
 _BOOKKEEPING = re.compile(
     r"label|class|activity|person|target|index|unnamed|rssi|noise|channel|seq|count|^id$|_id$|^$"
@@ -43,13 +44,16 @@ class Columns:
 
 def find_columns(head: bytes, *, variable: str | None) -> Columns | None:
     """From a table's first lines; `None` if they are no table of many numbers."""
-    for separator in _SEPARATORS:
-        cells = split(head, separator)
-        counts, numbers = np.diff(cells.firsts), cells.numbers_in_lines()
-        numeric = (numbers >= _FEWEST_SUBCARRIERS) & (3 * numbers > counts)
-        if numeric.any() and 2 * numbers[numeric].sum() > numbers.sum():
-            break
-    else:
+    trials = {mark: split(head, mark) for mark in _SEPARATORS if mark.encode() in head}
+    found = {mark: trials[mark].numbers_in_lines().sum() for mark in trials}
+    if not found:
+        return None
+    # Spaces also occur within cells and after commas, so they must do clearly better.
+    separator = max(found, key=lambda mark: found[mark] * (0.8 if mark == " " else 1))
+    cells = trials[separator]
+    counts, numbers = np.diff(cells.firsts), cells.numbers_in_lines()
+    numeric = (numbers >= _FEWEST_SUBCARRIERS) & (3 * numbers > counts)
+    if 2 * numbers[numeric].sum() <= numbers.sum():
         return None
     count = int(np.bincount(counts[numeric]).argmax())
     lines = np.flatnonzero(numeric & (counts == count))
@@ -68,21 +72,20 @@ def find_columns(head: bytes, *, variable: str | None) -> Columns | None:
 
 
 def _names(cells: Cells, first_line: int, row: list[str]) -> list[str]:
-    """The names in the nearest line above the first row that fits it; empty if none does."""
+    """The columns' names, from the most telling line above the first row; empty if none fits."""
     listed = [at for at, cell in enumerate(row) if cell.startswith("[") or cell.endswith("]")]
-    for line in reversed(range(first_line)):
+    best = [""] * len(row)
+    for line in range(first_line):
         header = range(cells.firsts[line], cells.firsts[line + 1])
-        names = [cells.text(cell).lower().lstrip("# ") for cell in header]
+        names = [cells.text(cell).lower().replace("#", "").strip() for cell in header]
         if len(listed) == 2 and listed[0] < len(names) < len(row) - 1:
             start, end = listed
             names[start : start + 1] = [f"{names[start]}_{n}" for n in range(end - start + 1)]
-        if abs(len(names) - len(row)) <= 1 and sum(map(bool, names)) > len(row) / 2:
-            if not row[-1] or (
-                len(names) > len(row) and not names[-1]
-            ):  # a line ends in a separator
-                return [*names, ""][: len(row)]
-            return ["", *names][-len(row) :]  # R gives its index no name
-    return [""] * len(row)
+        if abs(len(names) - len(row)) <= 1 and len({*names}) > max(len(row) / 2, len({*best})):
+            ends_in_separator = not (names if len(names) > len(row) else row)[-1]
+            # Otherwise a missing name is the first: R gives its index none.
+            best = [*names, ""][: len(row)] if ends_in_separator else ["", *names][-len(row) :]
+    return best
 
 
 def _beside(names: list[str], row: list[str], body: NDArray[np.float64]) -> dict[str, int]:
@@ -109,7 +112,7 @@ def _csi_columns(
     """CSI columns have names that differ only in their numbers."""
     families: dict[str, list[int]] = defaultdict(list)
     for column in numbers:
-        families[re.sub(r"-?\d+", "#", names[column])].append(column)
+        families[_INDEX.sub("#", names[column])].append(column)
     found = {name: them for name, them in families.items() if len(them) >= _FEWEST_SUBCARRIERS}
     if not found:
         rest = [column for column in numbers if not _BOOKKEEPING.search(names[column])]
@@ -134,12 +137,12 @@ def _csi_columns(
 
 def _by_antenna(names: list[str], columns: list[int]) -> NDArray[np.intp]:
     """Names like `Sub 3 RXTX 1/0` have the subcarrier, which varies most, then rx and tx."""
-    indices = np.array([[n[:9] for n in re.findall(r"-?\d+", names[c])] for c in columns], int).T
+    indices = np.array([_INDEX.findall(names[column]) for column in columns], float).T
     sizes = [len(set(index)) for index in indices]
-    varying = [at for at in range(len(sizes)) if sizes[at] > 1 and at != np.argmax(sizes)]
-    order = [int(np.argmax(sizes)), *varying] if varying else []
+    order = [at for at in range(len(sizes)) if sizes[at] > 1]
+    order.sort(key=lambda at: sizes[at] < max(sizes))
     shape = [sizes[at] for at in order]
-    if not 2 <= len(order) <= 3 or np.prod(shape) != len(columns):
+    if len(order) > 3 or np.prod(shape) != len(columns):
         return np.reshape(columns, (-1, 1, 1, 1))
     ordered = np.array(columns)[np.lexsort(indices[order[::-1]])]
     return ordered.reshape(shape + [1] * (4 - len(shape)))

@@ -3,7 +3,6 @@
 import math
 import warnings
 import zipfile
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from csiwatch.errors import InputError
+from csiwatch.formats.datasets.matlab import arrays_in
 from csiwatch.formats.scratch import IN_MEMORY_BYTES, pieces, scratch_file
 
 _MOST_COMPRESSION = 2000
@@ -56,7 +56,7 @@ def open_variables(file: IO[bytes], container: str, resources: ExitStack) -> dic
         if container == "npz":
             return _open_npz(file, resources)
         if container == "mat":
-            return _open_mat(file)
+            return {name: Variable.of(array) for name, array in arrays_in(file.read())}
         return _open_hdf5(file, resources, matlab=container == "mat73")
 
 
@@ -116,49 +116,6 @@ def _open_npz(file: IO[bytes], resources: ExitStack) -> dict[str, Variable]:
                 unpacked = scratch_file(resources, pieces(member))
             variables[name.removesuffix(".npy")] = _open_npy(unpacked)
     return variables
-
-
-def _open_mat(file: IO[bytes]) -> dict[str, Variable]:
-    from scipy.io import loadmat
-
-    found = loadmat(file)  # type: ignore[arg-type]  # it takes open files too
-    arrays = (pair for name in found if name[:2] != "__" for pair in _unnest(name, found[name]))
-    return {name: Variable.of(array) for name, array in arrays}
-
-
-def _unnest(name: str, value: object) -> Iterator[tuple[str, NDArray[Any]]]:
-    """The plain arrays inside MATLAB's structs and cells. A list of packets is stacked."""
-    if not isinstance(value, np.ndarray):
-        return
-    if not value.dtype.hasobject:
-        yield name, value
-        return
-    items = [item for item in value.ravel() if np.size(item)]
-    if value.dtype.names is None and all(isinstance(item, np.ndarray) for item in items):
-        if len(items) == 1:
-            yield from _unnest(name, items[0])
-        elif items and items[0].dtype.names:
-            yield from _unnest(name, np.concatenate([item.ravel() for item in items]))
-        elif items:
-            yield from _unnest(name, _stacked(items))
-    for field in value.dtype.names or ():
-        yield from _unnest(f"{name}.{field}", value[field])
-
-
-def _stacked(packets: list[NDArray[Any]]) -> NDArray[Any] | None:
-    """Packets with fewer antennas or streams than others are padded with zeros."""
-    shapes = Counter(packet.shape for packet in packets)
-    if len({len(shape) for shape in shapes}) > 1 or len({shape[-1] for shape in shapes}) > 1:
-        return None
-    if any(packet.dtype.kind not in "iufc" for packet in packets):
-        return None
-    widest = np.max([*shapes], axis=0)
-    if len(packets) * widest.prod() > 16 * sum(packet.size for packet in packets):
-        return None
-    stack = np.zeros((len(packets), *widest), np.result_type(*{p.dtype for p in packets}))
-    for place, packet in zip(stack, packets, strict=True):
-        place[tuple(map(slice, packet.shape))] = packet
-    return stack
 
 
 def _open_hdf5(file: IO[bytes], resources: ExitStack, *, matlab: bool) -> dict[str, Variable]:

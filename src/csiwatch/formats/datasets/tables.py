@@ -18,6 +18,7 @@ from csiwatch.formats.datasets.axes import NAMES
 from csiwatch.formats.datasets.cells import Cells, split
 from csiwatch.formats.datasets.columns import Columns, find_columns
 from csiwatch.formats.datasets.containers import Variable, mapped
+from csiwatch.formats.datasets.timing import is_clock_name
 from csiwatch.formats.records import Integers
 from csiwatch.formats.scratch import pieces, scratch_file
 from csiwatch.recording import Source
@@ -63,7 +64,7 @@ class _Rows:
     def __init__(self, columns: Columns, store: IO[bytes]) -> None:
         self._columns, self._store = columns, store
         self._type = np.dtype(np.complex64 if columns.complex_cells else np.float32)
-        self._timed = bool(columns.beside.keys() - {"rssi", "sender"})
+        self._timed = any(map(is_clock_name, columns.beside))
         self._beside: list[NDArray[np.float64]] = []
         self._previous: tuple[bytes, bytes] | None = None
         self._skipped: Counter[str] = Counter()
@@ -95,7 +96,8 @@ class _Rows:
         beside, columns = np.concatenate(self._beside), self._columns
         shape = columns.csi.shape if columns.csi.shape[-1] == 2 else columns.csi.shape[:-1]
         variables = {
-            name: Variable.of(_filled(beside[:, at])) for at, name in enumerate(columns.beside)
+            name: Variable.of(_filled(column) if is_clock_name(name) else column)
+            for name, column in zip(columns.beside, beside.T, strict=True)
         }
         variables[f"csi.{columns.name}"] = mapped(self._store, (len(beside), *shape), self._type)
         named = columns.name.strip("#") or columns.beside
