@@ -1,6 +1,6 @@
 """When did somebody move?"""
 
-from csiwatch.motion.methods import segment
+from csiwatch.motion.methods import Explanation, explain, segment
 from csiwatch.motion.segmenter import Segmenter
 
-__all__ = ["Segmenter", "segment"]
+__all__ = ["Explanation", "Segmenter", "explain", "segment"]

@@ -1,8 +1,13 @@
-"""Stage 4: from scores to intervals, by two cumulative sums of evidence."""
+"""Stage 4: from scores to intervals.
+
+A cumulative sum of evidence decides that motion has started, and another that it has ended. Each
+edge is then placed by fitting a step to the levels around it, so that no window widens it.
+"""
 
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +16,26 @@ from csiwatch.compiled import kernel
 from csiwatch.intervals import Interval
 from csiwatch.motion.tuning import Tuning
 
+Records = NDArray[np.void]
+
+LONGEST_DOUBT = 80
+"""A start or an end that is not settled after this many frames is given up or accepted."""
+_REMEMBERED = 256
+
+_FRAME = np.dtype([(name, float) for name in ("start", "end", "weight", "level")])
 _STATE = np.dtype(
-    [("moving", np.bool_)]
-    + [
-        (name, np.float64)
-        for name in ("now", "start", "end", "doubt_since", "rise", "fall", "edge", "sum", "weight")
-    ]
+    [
+        ("moving", bool),
+        ("seen", int),  # frames so far
+        ("sure", int),  # the last frame after which the present state was beyond doubt
+        ("free", int),  # the first frame after the last interval
+        ("doubt", float),  # the evidence against the present state
+        ("earliest", float),  # where the data start, or the last interval ended
+        ("start", float),
+        ("evidence", float),  # of the open interval, as is the next
+        ("weight", float),
+    ],
+    align=True,
 )
 
 
@@ -26,7 +45,7 @@ class Decider:
     def __init__(self, tuning: Tuning) -> None:
         self._tuning = tuning
         self._state = np.zeros(1, _STATE)
-        self._state["now"] = np.nan
+        self._recent = np.zeros(_REMEMBERED, _FRAME)
 
     @property
     def moving_since(self) -> float | None:
@@ -36,54 +55,140 @@ class Decider:
         self, spans: NDArray[np.float64], scores: NDArray[np.float64], *, final: bool
     ) -> list[Interval]:
         found = np.empty((len(scores) + 1, 3))
-        count = _decide(spans, scores, final, self._tuning, self._state, found)
+        count = _decide(spans, scores, final, self._tuning, self._state, self._recent, found)
         return [Interval(*row) for row in found[:count].tolist()]
 
 
 @kernel()
-def _decide(spans, scores, final, tuning, states, found):
-    state = states[0]
-    limit = tuning.evidence_limit
+def _decide(
+    spans: NDArray[np.float64],
+    scores: NDArray[np.float64],
+    final: bool,
+    tuning: Tuning,
+    states: Records,
+    recent: Records,
+    found: NDArray[np.float64],
+) -> int:
+    state: Any = states[0]
+    strongest, hold = tuning.strongest_level, math.log(tuning.hold_score)
     count = 0
-    for frame in range(len(scores)):
-        if np.isnan(scores[frame]):
+    for i in range(len(scores)):
+        if math.isnan(scores[i]):
             continue
-        if np.isnan(state.now):
-            state.now = spans[frame, 0]
-        began, now = (state.now + spans[frame, 0]) / 2, spans[frame, 1]
-        weight = min(max(now - state.now, tuning.frame_s), tuning.longest_frame_s)
-        state.now = now
-        level = math.log(max(scores[frame], 1e-3))
-        if not state.moving:
-            if state.rise == 0 or now - state.start > tuning.longest_doubt_s:
-                state.start, state.rise, state.sum, state.weight = began, 0, 0, 0
-            state.rise = max(0, state.rise + weight * min(max(level, -limit), limit))
-            state.sum += weight * level
-            state.weight += weight
-            if state.rise >= tuning.start_evidence:
-                state.moving, state.end, state.doubt_since = True, now, now
-                state.rise, state.fall, state.edge = 0, 0, 0
-            continue
-        hold = math.log(tuning.hold_score)
-        edge = max(hold, state.sum / state.weight + math.log(tuning.edge_share))
-        state.fall = max(0, state.fall - weight * min(max(level - hold, -limit), limit))
-        state.edge = max(0, state.edge - weight * min(max(level - edge, -limit), limit))
-        if state.fall == 0:
-            state.doubt_since = now
-            state.sum += weight * level
-            state.weight += weight
-            if now - state.end > 1.0:
-                state.edge = 0
-        if state.edge == 0:
-            state.end = now
-        if state.fall >= tuning.end_evidence or now - state.doubt_since > tuning.longest_doubt_s:
-            found[count, 0], found[count, 1] = state.start, state.end
-            found[count, 2] = math.exp(state.sum / state.weight)
-            count += 1
-            state.moving = False
+        if not state.seen:
+            state.earliest, state.sure = spans[i, 0], -1
+        before = _at(recent, state.seen - 1).end if state.seen else spans[i, 0]
+        frame = _at(recent, state.seen)
+        frame.start, frame.end = (before + spans[i, 0]) / 2, spans[i, 1]
+        frame.weight = min(max(frame.end - before, tuning.frame_s), tuning.longest_frame_s)
+        frame.level = math.log(max(scores[i], tuning.lowest_score))
+        state.seen += 1
+        overdue = state.seen - state.sure > LONGEST_DOUBT
+        if state.moving:
+            state.doubt += frame.weight * _clip(
+                hold - frame.level, -strongest, tuning.stillest_level
+            )
+            if state.doubt <= 0:
+                _accept(state, recent)
+            elif state.doubt >= tuning.end_evidence or overdue:
+                _close(state, recent, tuning, False, found[count])
+                count += 1
+        else:
+            state.doubt += frame.weight * _clip(frame.level, -strongest, strongest)
+            if state.doubt >= tuning.start_evidence:
+                _open(state, recent, tuning)
+            elif state.doubt <= 0 or overdue:
+                state.doubt, state.sure = 0, state.seen - 1
     if final and state.moving:
-        found[count, 0] = state.start
-        found[count, 1] = state.now if state.fall < 0.25 else state.end
-        found[count, 2] = math.exp(state.sum / state.weight)
+        _close(state, recent, tuning, True, found[count])
         count += 1
     return count
+
+
+@kernel()
+def _open(state: Any, recent: Records, tuning: Tuning) -> None:
+    oldest, newest = max(state.free, state.seen - _REMEMBERED), state.seen - 1
+    moving = _mean_level(recent, state.sure + 1, newest, math.inf)
+    still = _mean_level(recent, oldest, state.sure, tuning.plateau_s)
+    edge = moving + tuning.start_depth * (still - moving)
+    first = _fit_step(recent, max(oldest, newest - LONGEST_DOUBT), newest, edge, 1, tuning)
+    state.start = max(_at(recent, min(first, newest)).start - tuning.margin_s, state.earliest)
+    if not state.free and state.start - state.earliest < tuning.border_s:
+        state.start = state.earliest
+    state.moving, state.evidence, state.weight = True, 0, 0
+    _accept(state, recent)
+
+
+@kernel()
+def _accept(state: Any, recent: Records) -> None:
+    """Count the frames that were in doubt as part of the open interval."""
+    for index in range(state.sure + 1, state.seen):
+        frame = _at(recent, index)
+        state.evidence += frame.weight * frame.level
+        state.weight += frame.weight
+    state.doubt, state.sure = 0, state.seen - 1
+
+
+@kernel()
+def _close(
+    state: Any, recent: Records, tuning: Tuning, final: bool, interval: NDArray[np.float64]
+) -> None:
+    oldest, newest = max(state.free, state.seen - _REMEMBERED), state.seen - 1
+    held, now = _at(recent, state.sure).end, _at(recent, newest).end
+    if final and now - held < tuning.border_s:
+        end = now
+    else:
+        oldest = _reach(recent, oldest, state.sure, held - state.start)
+        moving = _mean_level(recent, oldest, state.sure, tuning.plateau_s)
+        still = _mean_level(recent, state.sure + 1, newest, tuning.plateau_s)
+        edge = moving + tuning.end_depth * (still - moving)
+        oldest = min(_reach(recent, oldest, state.sure, tuning.trim_s) + 1, newest)
+        after = _fit_step(recent, oldest, newest, edge, -1, tuning)
+        end = now if after > newest else min(_at(recent, after).start + tuning.margin_s, now)
+    interval[0], interval[1] = state.start, end
+    interval[2] = math.exp(state.evidence / state.weight)
+    state.moving, state.free, state.earliest = False, state.sure + 1, end
+    state.doubt, state.sure = 0, newest
+
+
+@kernel()
+def _fit_step(
+    recent: Records, oldest: int, newest: int, edge: float, side: int, tuning: Tuning
+) -> int:
+    """The frame from which on the levels lie most clearly above `edge` (side 1) or below (-1)."""
+    total, best, first = 0.0, 0.0, newest + 1
+    for index in range(newest, oldest - 1, -1):
+        frame = _at(recent, index)
+        limit = tuning.strongest_level
+        total += side * frame.weight * _clip(frame.level - edge, -limit, limit)
+        if total > best:
+            best, first = total, index
+    return first
+
+
+@kernel()
+def _mean_level(recent: Records, oldest: int, newest: int, seconds: float) -> float:
+    """Over the last `seconds` of these frames; the threshold's level if there are none."""
+    first = _reach(recent, oldest, newest, seconds)
+    total = 0.0
+    for index in range(first, newest + 1):
+        total += _at(recent, index).level
+    return total / max(1, newest + 1 - first)
+
+
+@kernel()
+def _reach(recent: Records, oldest: int, newest: int, seconds: float) -> int:
+    """The first of these frames that ends within `seconds` of the newest."""
+    while oldest < newest and _at(recent, newest).end - _at(recent, oldest).end > seconds:
+        oldest += 1
+    return oldest
+
+
+@kernel(inline=True)
+def _at(recent: Records, index: int) -> Any:
+    return recent[index % _REMEMBERED]
+
+
+@kernel(inline=True)
+def _clip(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)

@@ -1,8 +1,8 @@
-"""Stage 1: from packets to frames, which are free of gain, phase and most noise."""
+"""Stage 1: from packets to frames, which are free of gain, phase and much of the noise."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,48 +12,88 @@ from csiwatch.motion.tuning import Tuning
 
 Floats = NDArray[np.float32]
 
-MOST_PACKETS = 256
-"""A frame ends at this many packets even if the clock stands still."""
+_MOST_PACKETS = 256  # ends a frame even if the clock stands still
 
 
 class Frames(NamedTuple):
     spans: NDArray[np.float64]
     """`[frame, 2]`: the times of the first and the last packet."""
+    packets: NDArray[np.int64]
+    """`[frame]`: how many packets lie between them."""
     shapes: Floats
-    """`[frame, rx, tx, subcarrier]`: amplitudes with a mean of 1."""
+    """`[frame, rx, tx, subcarrier]`: amplitudes with a mean of 1, or zeros for an absent link."""
     packet_noise: Floats
-    """`[frame, rx, tx]`: distance between consecutive packets; NaN where a link is absent."""
+    """`[frame, rx, tx]`: the least distance between consecutive packets, or 0 likewise."""
+
+    def part(self, start: int, stop: int | None = None) -> Frames:
+        return Frames._make(field[start:stop] for field in self)
+
+    def followed_by(self, later: Frames) -> Frames:
+        return Frames._make(map(_append, self, later))
 
 
-def average_frames(
-    csi: NDArray[np.complex64 | np.float32],
-    times: NDArray[np.float64],
-    tuning: Tuning,
-    *,
-    first: int,
-    final: bool,
-) -> tuple[Frames, int]:
-    """Average the packets from index `first` on into frames.
+class Framer:
+    """Averages packets into frames. Those that are all zeros or repeat the last are left out."""
 
-    Packets that are all zeros or repeat the one before say nothing and are left out. Returns the
-    frames and the index of the first packet not used: unless `final`, the last frame may be open.
-    """
-    packets, subcarriers, rx, tx = csi.shape
-    bounds = np.empty(packets + 1, np.int64)
-    count = _find_bounds(times, first, final, tuning.frame_s, bounds)
-    spans = np.empty((count, 2))
-    shapes = np.empty((count, rx, tx, subcarriers), np.float32)
-    packet_noise = np.empty((count, rx, tx), np.float32)
-    kept = _average(
-        csi.reshape(packets, -1).view(np.float32),
-        times,
-        bounds[: count + 1],
-        tuning,
-        spans,
-        shapes.reshape(count, rx * tx, subcarriers),
-        packet_noise.reshape(count, rx * tx),
-    )
-    return Frames(spans[:kept], shapes[:kept], packet_noise[:kept]), int(bounds[count])
+    def __init__(self, tuning: Tuning) -> None:
+        self._tuning = tuning
+        # The packets of the open frame, after the one packet that came before them.
+        self._amplitudes = np.empty((0, 0, 0, 0), np.float32)
+        self._times = np.empty(0)
+        self._first = 0
+
+    @property
+    def open_since(self) -> float:
+        """The time of the first packet that is in no frame yet. Valid after `push`."""
+        return float(self._times[self._first])
+
+    def push(
+        self, csi: NDArray[np.complex64 | np.float32], times: NDArray[np.float64]
+    ) -> Frames | None:
+        """The frames that these packets complete, if any."""
+        self._amplitudes = _append(self._amplitudes, np.abs(csi))
+        self._times = np.concatenate([self._times, times])
+        return self._close_frames(final=False)
+
+    def flush(self) -> Frames | None:
+        """The open frame, as it is."""
+        return self._close_frames(final=True)
+
+    def _close_frames(self, *, final: bool) -> Frames | None:
+        packets, subcarriers, rx, tx = self._amplitudes.shape
+        bounds = np.empty(packets + 1, np.int64)
+        count = _find_bounds(self._times, self._first, final, self._tuning.frame_s, bounds)
+        if not count:
+            return None
+        frames = Frames(
+            np.empty((count, 2)),
+            np.empty(count, np.int64),
+            np.empty((count, rx, tx, subcarriers), np.float32),
+            np.empty((count, rx, tx), np.float32),
+        )
+        kept = _average(
+            self._amplitudes.reshape(packets, subcarriers, rx * tx),
+            self._times,
+            bounds[: count + 1],
+            self._tuning,
+            frames.spans,
+            frames.packets,
+            frames.shapes.reshape(count, rx * tx, subcarriers),
+            frames.packet_noise.reshape(count, rx * tx),
+        )
+        last = bounds[count] - 1
+        self._amplitudes, self._times, self._first = self._amplitudes[last:], self._times[last:], 1
+        return frames.part(0, kept) if kept else None
+
+
+def _append(old: NDArray[Any], new: NDArray[Any]) -> NDArray[Any]:
+    """Join along time, with zeros for the antennas and streams that only one side has."""
+    if old.shape[1:] == new.shape[1:]:
+        return np.concatenate([old, new])
+    joined = np.zeros((len(old) + len(new), *np.maximum(old.shape[1:], new.shape[1:])), new.dtype)
+    joined[: len(old)][*map(slice, old.shape)] = old
+    joined[len(old) :][*map(slice, new.shape)] = new
+    return joined
 
 
 @kernel()
@@ -64,7 +104,7 @@ def _find_bounds(
     bounds[0] = first
     for packet in range(first + 1, len(times)):
         opened = bounds[count]
-        if times[packet] - times[opened] >= frame_s or packet - opened == MOST_PACKETS:
+        if times[packet] - times[opened] >= frame_s or packet - opened == _MOST_PACKETS:
             count += 1
             bounds[count] = packet
     if final and first < len(times):
@@ -74,77 +114,96 @@ def _find_bounds(
 
 
 @kernel(vectorised=True)
-def distance(a: Floats, b: Floats) -> float:
-    total = np.float32(0)
-    for k in range(len(a)):
-        total += (a[k] - b[k]) ** 2
-    return total / len(a)
-
-
-@kernel(vectorised=True)
-def roughness(a: Floats, b: Floats) -> float:
-    total = np.float32(0)
-    for k in range(len(a) - 1):
-        total += (a[k] - b[k] - a[k + 1] + b[k + 1]) ** 2
-    return total / (2 * len(a) - 2)
-
-
-@kernel(vectorised=True)
-def _average(values, times, bounds, tuning, spans, shapes, packet_noise):
+def _average(
+    amplitudes: Floats,
+    times: NDArray[np.float64],
+    bounds: NDArray[np.int64],
+    tuning: Tuning,
+    spans: NDArray[np.float64],
+    packets: NDArray[np.int64],
+    shapes: Floats,
+    packet_noise: Floats,
+) -> int:
     _, links, width = shapes.shape
-    is_complex = values.shape[1] > links * width
-    work = np.empty((MOST_PACKETS + 1, width), np.float32)
+    rows = np.empty((_MOST_PACKETS + 1, width), np.float32)  # row 0: the packet before the frame
     kept = 0
     for frame in range(len(bounds) - 1):
-        earliest, latest = bounds[frame + 1], -1
+        opened, closed = bounds[frame], bounds[frame + 1]
+        earliest, latest = closed, -1
         for link in range(links):
-            count = 0
-            closest, anchor, before = np.inf, 1, np.inf
-            have_previous = False
-            for packet in range(max(0, bounds[frame] - 1), bounds[frame + 1]):
-                context = packet < bounds[frame]
-                row = work[0 if context else count + 1]
-                total = np.float32(0)
-                for k in range(width):
-                    i = k * links + link
-                    if is_complex:
-                        a = np.sqrt(values[packet, 2 * i] ** 2 + values[packet, 2 * i + 1] ** 2)
-                    else:
-                        a = abs(values[packet, i])
-                    row[k] = a if a < np.inf else 0
-                    total += row[k]
-                if not total > 0:
+            follows = opened > 0 and _normalise(amplitudes, opened - 1, link, rows, 0)
+            count, anchor = 0, 1
+            closest = least = np.inf
+            for packet in range(opened, closed):
+                if not _normalise(amplitudes, packet, link, rows, count + 1):
                     continue
-                for k in range(width):
-                    row[k] *= np.float32(width) / total
-                if have_previous:
-                    step = distance(row, work[count])
-                    if step == 0:
-                        continue
-                    if count == 0:
-                        before = step
-                    elif step < closest:
-                        closest, anchor = step, count
-                have_previous = True
-                if not context:
-                    count += 1
-                    earliest, latest = min(earliest, packet), max(latest, packet)
-            shape = shapes[kept, link]
-            shape[:] = 0
-            packet_noise[kept, link] = min(closest, before) if count else np.nan
-            used = 0
-            for slot in range(1, count + 1):
-                apart = distance(work[slot], work[anchor])
-                if slot == anchor or (
-                    apart <= tuning.same_state_spread * closest
-                    and apart <= tuning.same_state_smoothness * roughness(work[slot], work[anchor])
-                ):
-                    used += 1
-                    for k in range(width):
-                        shape[k] += work[slot, k]
-            for k in range(width):
-                shape[k] /= max(used, 1)
+                step = _distance(rows, count, count + 1) if follows else np.inf
+                if step == 0:
+                    continue
+                least = min(least, step)
+                # The closest pair is two good packets, most likely in the commonest state.
+                if count and step < closest:
+                    closest, anchor = step, count
+                follows = True
+                count += 1
+                earliest, latest = min(earliest, packet), max(latest, packet)
+            packet_noise[kept, link] = least if count else 0
+            _average_state(rows, count, anchor, closest, tuning, shapes[kept, link])
         if latest >= 0:
             spans[kept, 0], spans[kept, 1] = times[earliest], times[latest]
+            packets[kept] = latest - earliest + 1
             kept += 1
     return kept
+
+
+@kernel(inline=True)
+def _normalise(amplitudes: Floats, packet: int, link: int, rows: Floats, row: int) -> bool:
+    """Copy one link's amplitudes to a row, with a mean of 1. False if there are none."""
+    width = rows.shape[1]
+    total = np.float32(0)
+    for k in range(width):
+        value = amplitudes[packet, k, link]
+        rows[row, k] = value if value < np.inf else np.float32(0)
+        total += rows[row, k]
+    for k in range(width):
+        rows[row, k] *= np.float32(width) / total
+    return bool(0 < total < np.inf)
+
+
+@kernel(inline=True)
+def _distance(rows: Floats, a: int, b: int) -> float:
+    total = np.float32(0)
+    for k in range(rows.shape[1]):
+        total += (rows[a, k] - rows[b, k]) ** 2
+    return float(total / rows.shape[1])
+
+
+@kernel(inline=True)
+def roughness(rows: Floats, a: int, b: int) -> float:
+    """The part of two rows' distance that is white across subcarriers, and so is noise."""
+    total = np.float32(0)
+    for k in range(rows.shape[1] - 1):
+        total += (rows[a, k] - rows[b, k] - rows[a, k + 1] + rows[b, k + 1]) ** 2
+    return float(total / (2 * rows.shape[1] - 2))
+
+
+@kernel(inline=True)
+def _average_state(
+    rows: Floats, count: int, anchor: int, closest: float, tuning: Tuning, shape: Floats
+) -> None:
+    """Average the rows that differ from the anchor by noise; a mix of states would look new."""
+    for k in range(len(shape)):
+        shape[k] = 0
+    used = 0
+    for row in range(1, count + 1):
+        if row != anchor:
+            apart = _distance(rows, row, anchor)
+            if apart > tuning.same_state_spread * closest:
+                continue
+            if apart > tuning.same_state_smoothness * roughness(rows, row, anchor):
+                continue
+        used += 1
+        for k in range(len(shape)):
+            shape[k] += rows[row, k]
+    for k in range(len(shape)):
+        shape[k] /= np.float32(max(used, 1))

@@ -1,7 +1,12 @@
-"""Segmenting a whole recording by a named method."""
+"""Segmenting a whole recording by a named method, and saying why."""
+
+from dataclasses import dataclass
+
+import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
+from csiwatch.motion.judging import Scores
 from csiwatch.motion.segmenter import Segmenter
 from csiwatch.recording import Recording
 
@@ -26,3 +31,22 @@ def segment(
     from csiwatch.motion.paper import analyse
 
     return list(analyse(recording).intervals)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The default method's result, with the score and threshold of every frame."""
+
+    frames: Scores
+    intervals: list[Interval]
+    gaps: list[Interval]
+
+
+def explain(recording: Recording, *, sensitivity: float = 1.0) -> Explanation:
+    """Run the default method, and keep what it saw."""
+    parts: list[Scores] = []
+    gaps: list[Interval] = []
+    segmenter = Segmenter(sensitivity=sensitivity, on_gap=gaps.append, on_scores=parts.append)
+    intervals = segmenter.push(recording) + segmenter.finish()
+    frames = Scores._make(map(np.concatenate, zip(*parts, strict=True)))
+    return Explanation(frames, intervals, gaps)

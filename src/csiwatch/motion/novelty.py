@@ -1,4 +1,4 @@
-"""Stage 2: how far each frame is from its K-th nearest neighbour in time."""
+"""Stage 2: how far each frame is from its K-th nearest neighbour among those close in time."""
 
 from __future__ import annotations
 
@@ -8,62 +8,111 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.compiled import kernel
-from csiwatch.motion.frames import Frames, distance, roughness
+from csiwatch.motion.frames import Floats, Frames, roughness
 from csiwatch.motion.tuning import Tuning
 
+# Positive floats sort like their bits. A neighbour's key is its distance with the last byte
+# replaced by its position, so that a minimum of integers carries both.
+_POSITION = np.int32(0xFF)
+_NOBODY = np.int32(np.iinfo(np.int32).max)
 
-def measure_novelty(
-    frames: Frames, first: int, stop: int, tuning: Tuning
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """The change and the noise, each `[frame, link]`, of the frames from `first` up to `stop`."""
+
+def measure_novelty(frames: Frames, first: int, stop: int, tuning: Tuning) -> tuple[Floats, Floats]:
+    """The change and the noise of the frames from `first` up to `stop`, each `[link, frame]`.
+
+    Both are NaN where a link is absent or has too few neighbours.
+    """
     count, rx, tx, width = frames.shapes.shape
-    change = np.empty((stop - first, rx * tx), np.float32)
-    noise = np.empty_like(change)
-    _measure(
-        frames.spans,
-        frames.shapes.reshape(count, rx * tx, width),
-        frames.packet_noise.reshape(count, rx * tx),
-        first,
-        tuning,
-        change,
-        noise,
-    )
+    shapes = frames.shapes.reshape(count, rx * tx, width)
+    packet_noise = frames.packet_noise.reshape(count, rx * tx)
+    change, noise = np.full((2, rx * tx, stop - first), np.nan, np.float32)
+    _measure(frames.spans[:, 0].copy(), shapes, packet_noise, first, tuning, change, noise)
     return change, noise
 
 
-@kernel()
-def _measure(spans, shapes, packet_noise, first, tuning, change, noise):
-    count, links, _ = shapes.shape
-    apart = np.empty(tuning.frames_back + tuning.frames_ahead + 1)
-    which = np.empty(len(apart), np.int64)
-    for frame in range(first, first + len(change)):
-        for link in range(links):
-            change[frame - first, link] = noise[frame - first, link] = np.nan
-            if np.isnan(packet_noise[frame, link]):
+@kernel(vectorised=True)
+def _measure(
+    times: NDArray[np.float64],
+    shapes: Floats,
+    packet_noise: Floats,
+    first: int,
+    tuning: Tuning,
+    change: Floats,
+    noise: Floats,
+) -> None:
+    count, links, width = shapes.shape
+    rows = shapes.reshape(count * links, width)
+    bands = np.empty((round(tuning.bands_per_root * math.sqrt(width)), count), np.float32)
+    most = math.ceil(tuning.neighbour_share * (tuning.frames_back + tuning.frames_ahead))
+    keys = np.empty((most, change.shape[1]), np.int32)
+    distances = keys.view(np.float32)
+    candidates = np.empty(change.shape[1], np.int32)
+    for link in range(links):
+        _pool(shapes, packet_noise, link, bands)
+        _find_nearest(times, bands, first, tuning, keys, candidates)
+        for i in range(len(candidates)):
+            if candidates[i] < 2:
                 continue
-            found = 0
-            for other in range(
-                max(0, frame - tuning.frames_back), min(count, frame + tuning.frames_ahead + 1)
-            ):
-                if abs(spans[other, 0] - spans[frame, 0]) < tuning.exclusion_s or np.isnan(
-                    packet_noise[other, link]
-                ):
-                    continue
-                value = distance(shapes[frame, link], shapes[other, link])
-                slot = found
-                while slot and apart[slot - 1] > value:
-                    apart[slot], which[slot] = apart[slot - 1], which[slot - 1]
-                    slot -= 1
-                apart[slot], which[slot] = value, other
-                found += 1
-            if found < 2:
-                continue
-            rank = math.ceil(tuning.neighbour_share * found) - 1
-            other = which[rank]
-            level = min(
-                roughness(shapes[frame, link], shapes[other, link]),
+            # A leap in distance is the end of this frame's own state, however rare that is.
+            rank, last = 0, math.ceil(tuning.neighbour_share * candidates[i]) - 1
+            while rank < last and distances[rank + 1, i] < tuning.state_leap * distances[rank, i]:
+                rank += 1
+            frame = first + i
+            other = frame + (keys[rank, i] & _POSITION) - tuning.frames_back
+            # Noise is white across subcarriers and across packets; motion is smooth in either.
+            white = min(
+                roughness(rows, frame * links + link, other * links + link),
                 tuning.packet_noise_margin
                 * max(packet_noise[frame, link], packet_noise[other, link]),
             )
-            change[frame - first, link] = apart[rank] - level
-            noise[frame - first, link] = level
+            noise[link, i] = white * len(bands) / width
+            change[link, i] = distances[rank, i] / len(bands) - noise[link, i]
+
+
+@kernel()
+def _pool(shapes: Floats, packet_noise: Floats, link: int, bands: Floats) -> None:
+    """Average neighbouring subcarriers into `bands[band, frame]`; NaN where the link is absent."""
+    count, _, width = shapes.shape
+    for band in range(len(bands)):
+        low, high = band * width // len(bands), (band + 1) * width // len(bands)
+        for frame in range(count):
+            total = np.float32(0)
+            for k in range(low, high):
+                total += shapes[frame, link, k]
+            bands[band, frame] = total / (high - low) if packet_noise[frame, link] else np.nan
+
+
+@kernel()
+def _find_nearest(
+    times: NDArray[np.float64],
+    bands: Floats,
+    first: int,
+    tuning: Tuning,
+    keys: NDArray[np.int32],
+    candidates: NDArray[np.int32],
+) -> None:
+    """Fill `keys[rank, frame]`, nearest first. Frames are innermost, so that each loop vectorises."""
+    keys[:] = _NOBODY
+    candidates[:] = 0
+    scratch = np.empty(len(candidates), np.float32)
+    for lag in range(-tuning.frames_back, tuning.frames_ahead + 1):
+        start, stop = max(first, -lag), min(first + len(candidates), len(times) - lag)
+        if start >= stop:
+            continue
+        apart = scratch[: stop - start]
+        apart[:] = 0
+        for band in range(len(bands)):
+            here, there = bands[band, start:stop], bands[band, start + lag : stop + lag]
+            for i in range(len(apart)):
+                apart[i] += (here[i] - there[i]) ** 2
+        key, counts = apart.view(np.int32), candidates[start - first :]
+        now, then = times[start:stop], times[start + lag : stop + lag]
+        position = np.int32(lag + tuning.frames_back)
+        for i in range(len(apart)):
+            usable = (abs(now[i] - then[i]) >= tuning.exclusion_s) & (apart[i] < np.inf)
+            counts[i] += usable
+            key[i] = key[i] & ~_POSITION | position if usable else _NOBODY
+        for rank in range(len(keys)):
+            held = keys[rank, start - first :]
+            for i in range(len(key)):
+                held[i], key[i] = min(held[i], key[i]), max(held[i], key[i])

@@ -1,24 +1,76 @@
-"""Stage 3: one motion score for each frame, from all of its links."""
+"""Stage 3: one score for each frame. It is change over threshold, so above 1 is motion."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.compiled import kernel
+from csiwatch.motion.frames import Floats
 from csiwatch.motion.tuning import Tuning
+
+# The quietest recent change, as the minimum over this block of frames and the one before.
+_BACKGROUND = np.dtype([(name, float) for name in ("smoothed", "current", "previous", "age")])
+
+
+class Scorer:
+    """Scores one unbroken run of frames, against a threshold that follows the link."""
+
+    def __init__(self, tuning: Tuning) -> None:
+        self._tuning = tuning
+        prior = tuning.background_prior
+        self._background = np.array([(prior, prior, prior, 0)], _BACKGROUND)
+
+    def push(
+        self, change: Floats, noise: Floats, packets: NDArray[np.int64]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each frame's score and threshold; NaN where no link could be judged."""
+        scores, thresholds = np.empty((2, len(packets)))
+        _score(change, noise, packets, self._tuning, self._background, scores, thresholds)
+        return scores, thresholds
 
 
 @kernel()
-def score_frames(
-    change: NDArray[np.float32], noise: NDArray[np.float32], tuning: Tuning
-) -> NDArray[np.float64]:
-    """Change over threshold, so that 1 is the threshold; NaN where no link could be judged."""
-    scores = np.empty(len(change))
-    for frame in range(len(change)):
-        total, links = 0.0, 0
-        for link in range(change.shape[1]):
-            if not np.isnan(change[frame, link]):
-                threshold = tuning.least_change + tuning.noise_share * noise[frame, link]
-                total += np.sqrt(max(change[frame, link], 0) / threshold)
+def _score(
+    change: Floats,
+    noise: Floats,
+    packets: NDArray[np.int64],
+    tuning: Tuning,
+    background: NDArray[np.void],
+    scores: NDArray[np.float64],
+    thresholds: NDArray[np.float64],
+) -> None:
+    for frame in range(len(packets)):
+        least = tuning.least_change + tuning.lone_packet_change / packets[frame] ** 2
+        total, floors, links = 0.0, 0.0, 0
+        for link in range(len(change)):
+            if not math.isnan(change[link, frame]):
+                floor = least + tuning.noise_share * noise[link, frame]
+                ratio = change[link, frame] / floor
+                total += math.copysign(abs(ratio) ** tuning.link_power, ratio)
+                floors += floor
                 links += 1
-        scores[frame] = (total / links) ** 2 if links else np.nan
-    return scores
+        if links:
+            ratio = max(total / links, 0.0) ** (1 / tuning.link_power)
+            raised = 1 + tuning.background_gain * _follow(background[0], ratio, tuning)
+            scores[frame], thresholds[frame] = ratio / raised, raised * floors / links
+        else:
+            scores[frame] = thresholds[frame] = np.nan
+
+
+@kernel(inline=True)
+def _follow(background: Any, ratio: float, tuning: Tuning) -> float:
+    capped = min(ratio, 2 * tuning.background_limit)
+    background.smoothed += (capped - background.smoothed) / tuning.background_smoothing
+    background.current = min(background.current, background.smoothed)
+    background.age += 1
+    if background.age >= tuning.background_block:
+        if background.current < tuning.background_limit:
+            background.previous = background.current
+        else:  # somebody moved throughout, which must not become the new normal
+            background.previous = max(background.previous, tuning.background_prior)
+        background.current, background.age = background.smoothed, 0
+    return float(min(background.current, background.previous))

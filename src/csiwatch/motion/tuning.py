@@ -4,39 +4,74 @@ from typing import NamedTuple
 
 
 class Tuning(NamedTuple):
-    """Distances are mean squared differences between amplitudes whose own mean is 1."""
+    """A distance is a mean squared difference between amplitudes whose own mean is 1.
 
+    A level is the natural logarithm of a score, and evidence is level times seconds.
+    """
+
+    # Frames
     frame_s: float = 0.045
     """Packets within this time are averaged into one frame."""
     same_state_spread: float = 3.0
     """A packet joins its frame if it is within this multiple of the closest pair's distance..."""
     same_state_smoothness: float = 4.0
-    """...and that distance is within this multiple of its own noise."""
+    """...and of this multiple of the noise in that distance."""
 
-    frames_back: int = 32
+    # Novelty
+    bands_per_root: float = 1.1
+    """N subcarriers are pooled into this many bands times the square root of N."""
+    frames_back: int = 24
     frames_ahead: int = 8
-    exclusion_s: float = 0.18
+    exclusion_s: float = 0.13
     """Frames closer in time than this are no neighbours: a slow body has not moved yet."""
-    neighbour_share: float = 0.07
-    """Which neighbour counts: K as a share of the candidates."""
+    neighbour_share: float = 0.15
+    """K as a share of the candidates."""
+    state_leap: float = 20.0
+    """A neighbour this many times farther than the one before is in another channel state."""
     packet_noise_margin: float = 2.0
+    """Noise is at most this multiple of the distance between consecutive packets."""
 
-    least_change: float = 3e-4
-    """The threshold on a radio without noise."""
-    noise_share: float = 0.35
-    """How much of the noise is added to the threshold."""
+    # Score
+    least_change: float = 8e-5
+    """The threshold on a fast link without noise or background."""
+    lone_packet_change: float = 2.3e-4
+    """Added for a frame of one packet, which nothing vouches for; less with more packets."""
+    noise_share: float = 0.3
+    link_power: float = 0.65
+    """The exponent of the mean over links. Below 1, a single link cannot outvote the rest."""
+    background_gain: float = 15.0
+    """The threshold grows by this multiple of the quietest recent change..."""
+    background_limit: float = 0.22
+    """...unless even that was above this share of it, which is motion."""
+    background_prior: float = 0.125
+    background_smoothing: float = 14.0
+    """In frames, as is the next."""
+    background_block: float = 230.0
 
-    evidence_limit: float = 1.0
-    """No frame counts for more than this natural logarithm of its score, either way."""
-    longest_frame_s: float = 0.12
-    """No frame counts for more time than this, so slow links need several frames."""
-    start_evidence: float = 0.4
-    hold_score: float = 0.5
+    # Decision
+    longest_frame_s: float = 0.085
+    """No frame counts for more time than this, so that slow links need several frames."""
+    strongest_level: float = 2.3
+    """No frame counts for more than this level, so that a few bad ones start nothing."""
+    start_evidence: float = 0.9
+    hold_score: float = 0.85
     """Motion that has started goes on while the score stays above this."""
-    end_evidence: float = 1.2
-    edge_share: float = 0.1
-    longest_doubt_s: float = 4.0
-    """A start or an end that is not settled after this long is decided."""
+    stillest_level: float = 0.8
+    end_evidence: float = 1.0
+
+    # Edges
+    lowest_score: float = 0.008
+    plateau_s: float = 3.0
+    """The level on each side of an edge is a mean over at most this long."""
+    start_depth: float = 0.38
+    """Where a start lies, as a share of the way from the moving level down to the still one."""
+    end_depth: float = 0.2
+    trim_s: float = 0.65
+    """The most that is cut from an end, where a body settles after its movement."""
+    margin_s: float = 0.025
+    """Added to each edge: a body has moved a little before it shows."""
+    border_s: float = 0.4
+    """An edge this close to where the data start or stop moves there."""
 
 
 DEFAULT = Tuning()

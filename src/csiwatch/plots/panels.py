@@ -120,6 +120,10 @@ def draw_intervals(
                 linewidth=0.3,  # so that an interval thinner than a pixel shows
                 label=label,
             )
+    draw_legend(panel)
+
+
+def draw_legend(panel: Axes) -> None:
     panel.legend(
         loc="lower right",
         bbox_to_anchor=(1, 1),
