@@ -90,11 +90,11 @@ class Channel:
         if mover.present:
             inside = np.minimum(times - mover.present.start, mover.present.end - times)
             change *= np.clip(inside / _DOORWAY_S, 0, 1).astype(np.float32)[:, None, None]
-        return np.asarray(change)
+        return change
 
 
 def _phasors(cycles: Floats) -> NDArray[np.complex64]:
-    return np.exp(-2j * np.pi * cycles).astype(np.complex64)
+    return np.asarray(np.exp(-2j * np.pi * cycles), np.complex64)
 
 
 @kernel(vectorised=True)

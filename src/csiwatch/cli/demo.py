@@ -1,0 +1,99 @@
+"""`csiwatch demo`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from csiwatch.cli.console import notice
+
+if TYPE_CHECKING:
+    from csiwatch import Site
+    from csiwatch.formats.labels import Span
+    from csiwatch.simulation import Home
+
+_RESIDENTS = ("Ada", "Ben")
+_PEOPLE = (*_RESIDENTS, "stranger")
+_ENROLMENT_DAYS = 3
+_WALKS_A_DAY = 5
+_EVENING_S = 60.0
+
+
+def demo(
+    folder: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="Where the files go.")
+    ] = Path("csiwatch-demo"),
+    seed: Annotated[int, typer.Option(help="Chooses the home, its radio and its people.")] = 1,
+    live: Annotated[
+        bool, typer.Option("--live", help="Play the home in real time, with the dashboard.")
+    ] = False,
+) -> None:
+    """Run the whole product on a simulated home, and draw a picture of it."""
+    from csiwatch import Site
+    from csiwatch.simulation import Home
+
+    home, site_folder = Home(seed), folder / f"simulated-home-{seed}"
+    notice("Simulating a home. The first run also compiles the inner loops, which takes a while.")
+    site = Site(site_folder)
+    _enrol(site, home)
+    if live:
+        from csiwatch.cli.live import watch
+        from csiwatch.live.demo import demo_monitor
+
+        notice("Open the dashboard. Ctrl-C ends the demo.")
+        watch(demo_monitor(home, site_folder, people=len(_PEOPLE), day=_ENROLMENT_DAYS))
+    else:
+        _judge_an_evening(site, home, folder)
+
+
+def _judge_an_evening(site: Site, home: Home, folder: Path) -> None:
+    import csiwatch
+    from csiwatch.evaluation import MotionScore
+    from csiwatch.evaluation.report import describe
+    from csiwatch.formats.labels import Labels, Span, write_labels
+    from csiwatch.plots import comparison, save
+
+    capture, picture = folder / "evening.dat", folder / "evening.png"
+    evening = home.timeline(
+        _EVENING_S, people=range(len(_PEOPLE)), day=_ENROLMENT_DAYS, pause_s=(3, 6)
+    )
+    evening.write(capture, truth=folder / "evening.truth.csv")
+
+    notice(f"Reading {capture}: a later day, with the furniture moved and a stranger about.")
+    recording = csiwatch.read(capture)
+    intervals = csiwatch.segment(recording)
+    found = Labels(capture.name, [Span(interval) for interval in intervals], recording.duration)
+    write_labels(folder / "evening.found.csv", [found])
+    truth = [Span(m.interval, _PEOPLE[m.person]) for m in evening.movements]
+    verdicts = [
+        Span(csiwatch.Interval(v.start, v.end), v.person or v.verdict)
+        for v in site.identify(recording)
+    ]
+    figure = comparison.draw(recording, {"Truth": truth, "Found": verdicts})
+    save(figure, picture, title="An evening in a simulated home")
+
+    print(_side_by_side(verdicts, truth), end="\n\n")
+    print(describe(MotionScore.of(evening.truth, intervals, duration=recording.duration)))
+    print("\nAll of this is simulated. Other homes (--seed N) can be harder, and real ones too.")
+    print(f"The picture is {picture}")
+
+
+def _enrol(site: Site, home: Home) -> None:
+    """Enrol each resident's days that an earlier run in the same folder has not."""
+    visits = {person.name: person.visits for person in site.people()}
+    for number, name in enumerate(_RESIDENTS):
+        for day in range(visits.get(name, 0), _ENROLMENT_DAYS):
+            notice(f"Enrolling {name}: {_WALKS_A_DAY} walks on day {day + 1}.")
+            walks = [home.walk(number, day=day, take=take).record() for take in range(_WALKS_A_DAY)]
+            site.enroll(name, walks, visit=f"day {day + 1}")
+
+
+def _side_by_side(verdicts: list[Span], truth: list[Span]) -> str:
+    lines = [f"{'start_s':>8}{'end_s':>8}  {'found':11}truth"]
+    for span in verdicts:
+        found = span.interval
+        who = next((true.label for true in truth if true.interval.overlap(found)), "nobody")
+        lines.append(f"{found.start:8.2f}{found.end:8.2f}  {span.label:11}{who}")
+    return "\n".join(lines)
