@@ -6,11 +6,14 @@ import typer
 
 from csiwatch import __version__
 from csiwatch.cli.console import report_error
+from csiwatch.cli.demo import demo
 from csiwatch.cli.convert import convert
 from csiwatch.cli.events import events
 from csiwatch.cli.evaluate import evaluate
+from csiwatch.cli.identify import identify
 from csiwatch.cli.info import info
 from csiwatch.cli.live import live
+from csiwatch.cli.residents import enroll, forget, people
 from csiwatch.cli.segment import segment
 from csiwatch.cli.simulate import simulate
 from csiwatch.errors import CsiwatchError
@@ -25,9 +28,14 @@ app = typer.Typer(
 )
 
 
+app.command()(demo)
 app.command()(info)
 app.command()(segment)
 app.command()(convert)
+app.command()(enroll)
+app.command()(people)
+app.command()(forget)
+app.command()(identify)
 app.command()(live)
 app.command()(events)
 app.command()(evaluate)

@@ -44,19 +44,25 @@ class SiteError(CsiwatchError):
     """A site is missing, damaged, too new, or cannot do what was asked."""
 
 
+class NoSiteError(SiteError):
+    def __str__(self) -> str:
+        return f"{self.args[0]} is not a site: `csiwatch enroll` makes one"
+
+
 @contextmanager
 def transaction(
-    folder: Path, *, write: bool = False, wait_s: float = 120
+    folder: Path, *, write: bool = False, wait_s: float = 120, scrub: bool = False
 ) -> Iterator[sqlite3.Connection]:
     """One transaction on the site in `folder`: all of it is stored, or none.
 
     A writer makes the site if there is none and waits `wait_s` for others. Every transaction has
-    its own connection, so any thread or process may call this.
+    its own connection, so any thread or process may call this. `scrub` then rewrites the
+    file, since SQLite can leave copies of deleted rows in the unused parts of its pages.
     """
     path = folder / FILE_NAME
     if not path.exists():
         if not write:
-            raise SiteError(f"{folder} is not a site: `csiwatch enroll` makes one")
+            raise NoSiteError(folder)
         _make_private(path)
     try:
         with closing(sqlite3.connect(path, timeout=wait_s, isolation_level=None)) as database:
@@ -66,11 +72,13 @@ def transaction(
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             if _is_blank(database, path):
                 if not write:
-                    raise SiteError(f"{folder} is not a site: `csiwatch enroll` makes one")
+                    raise NoSiteError(folder)
                 for statement in _SCHEMA:
                     database.execute(statement)
             yield database
             database.execute("COMMIT")
+            if scrub:
+                database.execute("VACUUM")
     except sqlite3.Error as error:
         raise SiteError(f"{path}: {error}") from error
 

@@ -1,0 +1,95 @@
+"""`csiwatch identify`: a verdict for each walk in captures."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from csiwatch.cli.batching import Jobs, Paths, Results, Scheduler, find_captures, process
+from csiwatch.cli.console import notice
+from csiwatch.cli.notices import gap_notices, source_notices
+from csiwatch.cli.options import Axes, Rate, Sender, Variable
+from csiwatch.cli.residents import SiteFolder
+from csiwatch.errors import InputError
+
+if TYPE_CHECKING:
+    from csiwatch.identity.site import EncoderName, Site
+    from csiwatch.intervals import Interval
+
+_COLUMNS = ("file", "start_s", "end_s", "verdict", "person", "score", "reason")
+
+
+def identify(
+    paths: Paths,
+    site: SiteFolder,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write CSV here.")] = None,
+    encoder: Annotated[
+        Literal["auto", "light", "tffiid"],
+        typer.Option(help="'auto' is the one that did better on the site's held-out walks."),
+    ] = "auto",
+    rate: Rate = None,
+    sender: Sender = None,
+    variable: Variable = None,
+    axes: Axes = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Say of each walk whether it is a resident's, and whose."""
+    from csiwatch.identity.database import FILE_NAME
+
+    serving = _open(site.absolute(), encoder).serving()
+    if output and output.exists() and output.samefile(site / FILE_NAME):
+        raise InputError(f"{output}: it is the site's database, so it cannot be the output")
+    files = find_captures(paths, outputs=[output])
+    notice(serving.why)
+    reading = {"rate": rate, "sender": sender, "variable": variable, "axes": axes}
+    job = IdentifyJob(site.absolute(), encoder, serving.state, reading)
+    process(job, files, _render, output=output, jobs=jobs, scheduler=scheduler)
+
+
+@dataclass(frozen=True)
+class IdentifyJob:
+    folder: Path
+    encoder: EncoderName
+    state: str
+    """Keeps an interrupted run from resuming after the residents have changed."""
+    reading: dict[str, Any]
+
+    def __call__(self, file: str) -> dict[str, Any]:
+        from csiwatch.formats import read
+        from csiwatch.identity.walks import find_walks
+
+        recording = read(file, **self.reading)
+        gaps: list[Interval] = []
+        site = _open(self.folder, self.encoder)
+        verdicts = [asdict(site.judge(walk)) for walk in find_walks(recording, on_gap=gaps.append)]
+        notices = source_notices(recording.source) + gap_notices(gaps)
+        return {"verdicts": verdicts, "notices": notices + ["no walk found"] * (not verdicts)}
+
+
+@lru_cache(maxsize=1)
+def _open(folder: Path, encoder: EncoderName) -> Site:
+    """One site for all of a process's files, so that its encoder is loaded once."""
+    from csiwatch.identity.site import Site
+
+    return Site(folder, encoder=encoder)
+
+
+def _render(results: Results) -> Iterator[str]:
+    from csiwatch.formats.labels import csv_line, inert_path, inert_text
+
+    yield csv_line(_COLUMNS)
+    counts: Counter[str] = Counter()
+    for file, result in results:
+        for walk in result["verdicts"]:
+            counts[walk["verdict"]] += 1
+            span = f"{walk['start']:.3f}", f"{walk['end']:.3f}"
+            who = walk["verdict"], inert_text(walk["person"] or "")
+            yield csv_line([inert_path(file), *span, *who, f"{walk['score']:.6g}", walk["reason"]])
+    notice("walks: " + (", ".join(f"{n} {verdict}" for verdict, n in counts.items()) or "none"))

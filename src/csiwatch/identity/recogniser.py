@@ -1,0 +1,109 @@
+"""From one motion interval to a verdict: the link check, an encoder and the decision."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
+
+import numpy as np
+
+from csiwatch.errors import InputError
+from csiwatch.identity.light import LightEncoder
+from csiwatch.identity.link import Link
+from csiwatch.identity.openset import Decision, HeldOut
+from csiwatch.identity.roster import Roster
+from csiwatch.identity.walks import Floats, LayoutError, Walk, make_walk
+from csiwatch.recording import Recording
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Who walked from `start` to `end`, in seconds on the recording's clock."""
+
+    start: float
+    end: float
+    verdict: Literal["resident", "stranger", "undecided"]
+    person: str | None = None
+    """The resident's name."""
+    score: float = 0.0
+    """From 0 to 1; a resident has at least 0.65, and an undecided walk 0."""
+    reason: str = ""
+    """Why it is no resident. It never holds a name."""
+
+
+class Encoder(Protocol):
+    def distances(self, walk: Walk) -> Floats:
+        """`[person]`: how unlike each resident the walk is."""
+
+
+@dataclass(frozen=True)
+class Validation:
+    """How held-out enrolled walks fared. Real strangers and later days usually fare worse."""
+
+    named: float
+    """The share that is admitted under the right name."""
+    admitted: float | None
+    """The share that is admitted when its walker is taken off the list; None if nobody else is."""
+    passes_for: Floats
+    """`[person, other]`: the share of a person's walks that is within another's limit."""
+
+    @classmethod
+    def of(cls, held_out: HeldOut, decision: Decision) -> Validation:
+        within = held_out.distances <= decision.limit
+        is_own = np.arange(within.shape[1]) == held_out.labels[:, None]
+        named = (held_out.own <= decision.limit) & (held_out.own == held_out.distances.min(axis=1))
+        strangers = held_out.strangers
+        return cls(
+            float(named.mean()),
+            float(np.mean(strangers <= decision.limit)) if len(strangers) else None,
+            is_own.T.astype(float) @ (within & ~is_own) / np.maximum(is_own.sum(0), 1)[:, None],
+        )
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    names: tuple[str, ...]
+    link: Link
+    encoder: Encoder
+    decision: Decision
+    validation: Validation
+
+    @classmethod
+    def fit(cls, roster: Roster) -> Recogniser:
+        """With the light encoder. At least one person needs `FEWEST_WALKS` walks."""
+        return cls.around(*LightEncoder.fit(roster), roster)
+
+    @classmethod
+    def around(
+        cls, encoder: Encoder, held_out: HeldOut, roster: Roster, *, trained_apart: bool = False
+    ) -> Recogniser:
+        across = roster.spans_visits(0)
+        decision = Decision.fit(held_out, trained_apart=trained_apart, across_visits=across)
+        validation = Validation.of(held_out, decision)
+        return cls(tuple(roster.names), Link.fit(roster), encoder, decision, validation)
+
+    def judge(self, motion: Recording) -> Verdict:
+        """The verdict on one motion interval that is already cut out."""
+        try:
+            walk = make_walk(motion, self.link.layout)
+        except LayoutError as error:
+            return undecided(motion, f"{error}: use the site's radio, or enroll in a new site")
+        except InputError as error:
+            return undecided(motion, str(error))
+        start, end = motion.times[[0, -1]].tolist()
+        return replace(self.judge_walk(walk), start=start, end=end)
+
+    def judge_walk(self, walk: Walk) -> Verdict:
+        if objection := self.link.objection(walk):
+            return Verdict(0, walk.duration, "undecided", reason=objection)
+        distances = self.encoder.distances(walk)
+        nearest = int(distances.argmin())
+        score = self.decision.inclusion(float(distances[nearest]))
+        if distances[nearest] <= self.decision.limit:
+            return Verdict(0, walk.duration, "resident", self.names[nearest], score)
+        return Verdict(0, walk.duration, "stranger", None, score, "unlike every resident")
+
+
+def undecided(motion: Recording, reason: str) -> Verdict:
+    start, end = motion.times[[0, -1]].tolist() if len(motion) else (0.0, 0.0)
+    return Verdict(start, end, "undecided", reason=reason)

@@ -1,0 +1,1 @@
+"""TFF-IID (Cui and others). Training needs PyTorch; inference needs only NumPy."""
