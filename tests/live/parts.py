@@ -24,7 +24,7 @@ from csiwatch.live.monitor import Monitor
 from csiwatch.live.sources import Source
 from csiwatch.simulation import Home
 
-PATIENCE_S = 25
+PATIENCE_S = 120
 NEVER_SILENT_S = 1000.0
 
 

@@ -55,7 +55,7 @@ def test_the_waterfall_is_bounded_and_shows_an_antenna_that_is_there():
     csi[:, :, 1, 0] = np.repeat([1, 3], 64)
     csi[:, 0, 0] = np.nan
     waterfall = Waterfall()
-    waterfall.add(csiwatch.Recording(csi, np.arange(9000) / 100), score=np.inf, moving=True)
+    waterfall.add(csiwatch.Recording(csi, np.arange(9000) / 100), score=np.inf)
     columns = json.loads(json.dumps(waterfall.after(-1), allow_nan=False))
     assert len(columns) == COLUMNS
     assert columns[-1]["levels"] == [50] * 32 + [150] * 32
@@ -195,7 +195,7 @@ def test_guided_enrolment_keeps_a_name_as_text(phone, monitor, tmp_path):
     phone.goto(monitor.dashboard_url)
     phone.get_by_label("Name").fill(name)
     phone.get_by_role("button", name="Enrol").click()
-    expect(step).to_have_text("Walk now: 1 of 10")
+    expect(step).to_have_text("Waiting: 1 of 10")
     walk(0, 4)
     expect(step).to_have_text("Walk now: 5 of 10")
     phone.get_by_role("button", name="Discard last walk").click()

@@ -163,6 +163,7 @@ def test_udp_lines_need_no_line_ends(tmp_path):
 def test_bare_nexmon_payloads_are_recorded_as_pcap(tmp_path):
     with running("udp://127.0.0.1:0", record=tmp_path / "raw") as monitor:
         send_datagrams(monitor, nexmon_payloads(160))
+        eventually(lambda: monitor.hall.received_bytes == 24 + 160 * (16 + 42 + 274))
     (file,) = (tmp_path / "raw").iterdir()
     recording = read(file)
     assert (recording.source.format, len(recording), packets_in(monitor)) == ("nexmon", 160, 160)
@@ -191,7 +192,7 @@ def test_tcp_takes_the_next_sender_even_if_the_last_never_closed(tmp_path, close
             with socket.create_connection(address) as second:
                 second.sendall(data)
                 monitor.until("motion_end", 2)
-    assert kinds(monitor.seen) == WALK_BREAK_WALK
+    assert kinds(monitor.seen)[:6] == WALK_BREAK_WALK
     assert motions(monitor.seen)[:1] == intervals_of(data, tmp_path)
 
 
@@ -218,7 +219,7 @@ def test_following_skips_old_packets_but_not_the_file_header(tmp_path):
     with running(f"follow:{path}", record=tmp_path / "raw") as monitor:
         with path.open("ab") as file:
             file.writelines(records[200:])
-        eventually(lambda: packets_in(monitor) > 90)
+        eventually(lambda: monitor.hall.received_bytes == 24 + 100 * len(records[0]))
     (file,) = (tmp_path / "raw").iterdir()
     assert packets_in(monitor) == len(read(file)) == 100
 

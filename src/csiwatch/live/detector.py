@@ -32,6 +32,8 @@ class Detector:
         self.state: State = "waiting"
         self.loss: str | None = None
         """Why the signal is lost, while it is."""
+        self.motions: deque[tuple[float, float | None]] = deque(maxlen=60)
+        """The latest starts and ends; motion that goes on has no end."""
         self._link, self._emit, self._on_walk = link, emit, on_walk
         self._gaps: list[Interval] = []
         self._segmenter = Segmenter(sensitivity=sensitivity, on_gap=self._gaps.append)
@@ -112,11 +114,12 @@ class Detector:
         self._recover()
         if self.state != "motion":
             self.state, self._unjudged_from = "motion", start
+            self.motions.append((start, None))
             self.announce("motion_start", start)
 
     def _end_motion(self, motion: Interval) -> None:
         self._judge_pieces(until=motion.end)
-        self.state = "still"
+        self.state, self.motions[-1] = "still", (motion.start, motion.end)
         self.announce(
             "motion_end", motion.end, start_s=motion.start, end_s=motion.end, score=motion.score
         )

@@ -47,7 +47,7 @@ def discovery(link: str) -> dict[str, Any]:
     # Without a signal these are unavailable: "off" would say that the room is quiet.
     hearing = {"topic": topic(link, "signal"), "payload_available": "ON"}
     hearing["payload_not_available"] = "OFF"
-    sensing = {"availability": [running, hearing], "availability_mode": "all"}
+    sensing: dict[str, Any] = {"availability": [running, hearing], "availability_mode": "all"}
     return {
         "device": {
             "identifiers": [f"csiwatch_{link}"],

@@ -46,9 +46,8 @@ class Link:
     ) -> None:
         self.name, self.source = config.name, source
         self.waterfall = Waterfall()
-        self.detector = Detector(
-            config.name, emit, residents and self._judge_walk, sensitivity=config.sensitivity
-        )
+        on_walk = self._judge_walk if residents else None
+        self.detector = Detector(config.name, emit, on_walk, sensitivity=config.sensitivity)
         self._config, self._residents, self._recorder = config, residents, recorder
         self._inbox = Inbox(lossy=source.lossy)
         self._unpacker = Unpacker(config, recorder)
@@ -165,7 +164,7 @@ class Link:
         for chunk in filter(len, chunks):
             heard_before = detector.heard_until
             detector.push(chunk)
-            self.waterfall.add(chunk, score=detector.score, moving=detector.state == "motion")
+            self.waterfall.add(chunk, score=detector.score)
             for note in chunk.source.notes:
                 if not (self._latest and note in self._latest.source.notes):
                     logger.info(f"{self.name}: {note}")

@@ -5,7 +5,6 @@ import math
 import re
 import ssl
 import time
-from collections import deque
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from threading import Event as Flag
@@ -21,7 +20,7 @@ from csiwatch.live.config import Config, secret
 from csiwatch.live.events import Event
 from csiwatch.live.home_assistant import HEALTH_EVERY_S, RETAINED, discovery, discovery_topic, topic
 from csiwatch.live.link import Link
-from csiwatch.live.outbox import Outbox, cause_of, retry_delays
+from csiwatch.live.outbox import CAPACITY, Outbox, cause_of, retry_delays
 from csiwatch.live.trouble import Trouble
 
 KEEPALIVE_S = 20
@@ -109,7 +108,7 @@ class Publisher:
         self._told: dict[str, str] = {}
         self._announced_at: float | None = None
         self._health_at = -math.inf
-        self._sent_alerts: deque[tuple[float, Event]] = deque(maxlen=200)
+        self._sent_alerts: dict[str, tuple[float, Event]] = {}
         self._absent_since = math.inf
 
     def wants(self, event: Event) -> bool:
@@ -166,10 +165,12 @@ class Publisher:
         # Home Assistant's birth can interrupt this, and then it must subscribe anew.
         while subscribed and self._announced_at is not None and (walk := self.outbox.first()):
             payload = json.dumps({"event_type": walk.verdict, **walk.as_dict()})
+            if walk.is_alert:
+                self._sent_alerts[walk.id] = time.monotonic(), walk
+            if len(self._sent_alerts) > CAPACITY:
+                del self._sent_alerts[next(iter(self._sent_alerts))]
             _confirm(client, client.publish(topic(name, "walk"), payload, qos=1))
             self.outbox.done(walk)
-            if walk.is_alert:
-                self._sent_alerts.append((now, walk))
 
     def _states(self) -> dict[str, str]:
         """In the order of sending: `online` comes last, so that no stale state ever shows."""
@@ -192,7 +193,7 @@ class Publisher:
         if message.payload != b"online":
             self._absent_since = away_since
         elif not message.retain:
-            for sent_at, alert in self._sent_alerts:
+            for sent_at, alert in self._sent_alerts.values():
                 if sent_at > away_since - UNNOTICED_ABSENCE_S:
                     self.outbox.add(alert)
             self._sent_alerts.clear()

@@ -10,8 +10,10 @@ from threading import Lock
 from typing import Any
 
 from csiwatch.errors import CsiwatchError, InputError
-from csiwatch.identity.site import Site, Verdict
-from csiwatch.identity.walks import ENOUGH_WALKS, check_name, make_walk
+from csiwatch.identity.people import ENOUGH_WALKS, check_name
+from csiwatch.identity.recogniser import Verdict, undecided
+from csiwatch.identity.site import Site
+from csiwatch.identity.walks import make_walk
 from csiwatch.live.trouble import logger
 from csiwatch.recording import Recording
 
@@ -20,7 +22,9 @@ ENROLMENT_S = 900.0
 
 
 @dataclass
-class Enrolment:
+class Collection:
+    """The walks of an enrolment that is not saved yet."""
+
     name: str
     link: str
     walks: list[Recording] = field(default_factory=list)
@@ -33,7 +37,7 @@ class Residents:
 
     def __init__(self, folder: Path) -> None:
         self._site = Site(folder)
-        self._enrolment: Enrolment | None = None
+        self._enrolment: Collection | None = None
         self._lock = Lock()
         self.people = self._site.people()
         if not self.people:
@@ -55,8 +59,7 @@ class Residents:
             self.people = self._site.people()
             return self._site.judge(walk) if self.people else None
         except (CsiwatchError, OSError) as error:
-            start, end = walk.times[[0, -1]].tolist()
-            return Verdict(start, end, "undecided", None, None, str(error))
+            return undecided(walk, str(error))
 
     def progress(self) -> dict[str, Any] | None:
         with self._lock:
@@ -74,7 +77,7 @@ class Residents:
         with self._lock:
             if self._current():
                 raise InputError("another enrolment is going on")
-            self._enrolment = Enrolment(check_name(name), link)
+            self._enrolment = Collection(check_name(name), link)
 
     def discard_last(self) -> None:
         with self._lock:
@@ -95,12 +98,12 @@ class Residents:
             if not enrolment or not enrolment.walks:
                 raise InputError("there is no walk to save yet")
             walks = list(enrolment.walks)
-        results = [self._site.enroll_walk(enrolment.name, walk) for walk in walks]
+        saved = self._site.enroll_walk(enrolment.name, *walks)
         self.refresh()
         self.cancel()
-        return results[-1].person.name, enrolment.link, list(results[-1].notes)
+        return saved.person.name, enrolment.link, list(saved.notes)
 
-    def _current(self) -> Enrolment | None:
+    def _current(self) -> Collection | None:
         if self._enrolment and time.monotonic() > self._enrolment.deadline:
             self._enrolment = None
         return self._enrolment

@@ -18,7 +18,6 @@ class Column(NamedTuple):
     slot: int
     """Time on the link's clock, in columns."""
     score: float
-    moving: bool
     packet: Any
 
 
@@ -28,13 +27,13 @@ class Waterfall:
     def __init__(self) -> None:
         self._columns: deque[Column] = deque(maxlen=COLUMNS)
 
-    def add(self, chunk: Recording, *, score: float, moving: bool) -> None:
+    def add(self, chunk: Recording, *, score: float) -> None:
         slots = chunk.times // COLUMN_S
         newest = self._columns[-1].slot if self._columns else -math.inf
         step = math.ceil(chunk.csi.shape[1] / _MOST_ROWS)
         for index in np.flatnonzero(np.diff(slots, prepend=newest) > 0)[-COLUMNS:]:
             packet = chunk.csi[index, ::step].copy()
-            self._columns.append(Column(int(slots[index]), score, moving, packet))
+            self._columns.append(Column(int(slots[index]), score, packet))
 
     def after(self, slot: float) -> list[dict[str, Any]]:
         """The later columns. `levels` are amplitudes, in hundredths of the packet's mean."""
@@ -48,6 +47,5 @@ def _shown(column: Column) -> dict[str, Any]:
     return {
         "slot": column.slot,
         "score": round(min(column.score, 1e6), 3),
-        "moving": column.moving,
         "levels": levels.round().astype(int).tolist(),
     }

@@ -12,6 +12,7 @@ from csiwatch.live.outbox import Outbox, cause_of, retry_delays
 from csiwatch.live.trouble import Trouble
 
 TIMEOUT_S = 10.0
+_CONNECTIONS: dict[str, type[HTTPConnection]] = {"http": HTTPConnection, "https": HTTPSConnection}
 
 
 class Webhook:
@@ -23,7 +24,7 @@ class Webhook:
             parts = urlsplit(url)
             self._host, self._port = parts.hostname or "", parts.port
             self._host.encode("idna")
-            self._kind = {"http": HTTPConnection, "https": HTTPSConnection}[parts.scheme]
+            self._kind = _CONNECTIONS[parts.scheme]
         except (ValueError, KeyError):
             self._host = ""
         if not self._host or not re.fullmatch("[!-~]+", url):

@@ -39,6 +39,7 @@ def application(monitor: Monitor) -> Starlette:
                     "column_s": COLUMN_S,
                     "width": COLUMNS,
                     "columns": link.waterfall.after(after),
+                    "motions": list(link.detector.motions),
                 },
                 "newest_event": monitor.recent[-1].id if monitor.recent else None,
                 "site": _site(monitor),

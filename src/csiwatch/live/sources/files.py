@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event as Flag
 from time import monotonic
-from typing import BinaryIO
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from csiwatch.live.sources.base import READ_BYTES, Source, rest_after
 from csiwatch.recording import Recording
 
 _STEP_S = 0.05
+_OVERLAP = 256
 
 
 class Pipe(Source):
@@ -52,24 +52,22 @@ class GrowingFile(Source):
         header, start = self._header, self._start
         self._header, self._start = b"", 0
         with self._path.open("rb", buffering=0) as file:
-            file.seek(start)
-            last = _bytes_before(file)
+            file.seek(max(0, start - _OVERLAP))
+            last = file.read(min(start, _OVERLAP))
             yield header
-            # A file that was emptied may have outgrown its old size by the next look.
-            while not stop.is_set() and _bytes_before(file) == last:
-                if data := file.read(READ_BYTES):
-                    last = (last + data[-256:])[-256:]
-                    yield data
+            while not stop.is_set():
+                # Each read repeats the last bytes: an emptied file may already have grown again.
+                file.seek(-len(last), os.SEEK_CUR)
+                data = file.read(READ_BYTES)
+                if not data.startswith(last):
+                    return
+                if len(data) > len(last):
+                    yield data[len(last) :]
+                    last = data[-_OVERLAP:]
                 elif not os.path.samestat(os.fstat(file.fileno()), self._path.stat()):
                     return
                 if len(data) < READ_BYTES:
                     stop.wait(_STEP_S)
-
-
-def _bytes_before(file: BinaryIO) -> bytes:
-    count = min(256, file.tell())
-    file.seek(-count, os.SEEK_CUR)
-    return file.read(count)
 
 
 class Replay(Source):

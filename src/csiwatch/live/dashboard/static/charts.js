@@ -2,7 +2,7 @@
 
 // Viridis, whose lightness rises evenly.
 const STOPS = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]];
-const LOWEST_SCORE = 0.03, HIGHEST_SCORE = 100;
+const LOWEST_SCORE = 0.03, HIGHEST_SCORE = 50;
 const GAP_S = 1.5;
 
 function colour(share) {
@@ -52,14 +52,17 @@ export function drawScore(canvas, columns, layout) {
     return 2 + (height - 4) * (1 - Math.min(Math.max(share, 0), 1));
   };
 
-  const curve = new Path2D(), motion = new Path2D();
+  const curve = new Path2D();
   let isFirst = true;
-  for (const { x, span, score, moving, isLast } of placed(columns, layout)) {
-    if (moving) motion.rect(x * step, 0, span * step, height);
+  for (const { x, score, isLast } of placed(columns, layout)) {
     curve[isFirst ? "moveTo" : "lineTo"](x * step, y(score));
     isFirst = isLast;
   }
-  Object.assign(pen, { fillStyle: ink("--motion"), globalAlpha: 0.2 }).fill(motion);
+  Object.assign(pen, { fillStyle: ink("--motion"), globalAlpha: 0.2 });
+  const at = (seconds) => width - step * ((columns.at(-1)?.slot ?? 0) + 1 - seconds / layout.column_s);
+  for (const [start, end] of layout.motions) {
+    pen.fillRect(at(start), 0, (end === null ? width : at(end)) - at(start), height);
+  }
   Object.assign(pen, { fillStyle: ink("--quiet"), font: "11px system-ui, sans-serif" });
   for (const mark of [0.1, 1, 10]) {
     pen.globalAlpha = mark === 1 ? 0.8 : 0.15;
