@@ -2,7 +2,7 @@
 
 For a long run, with Numba's bounds checks on:
 
-    NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(mktemp -d) FUZZ_ROUNDS=20000 pytest tests/formats/test_fuzz.py
+    NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(mktemp -d) FUZZ_ROUNDS=50000 pytest -k test_fuzz
 """
 
 import gzip

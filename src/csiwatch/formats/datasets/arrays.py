@@ -86,7 +86,7 @@ class ArrayFile:
         rssi = self._rssi.flat() if self._rssi else None
         for rows, block in self._blocks():
             yield Recording(
-                block[:, self._positions],
+                block.take(self._positions, axis=1),
                 rows / self._rate if self._times is None else self._times[rows],
                 subcarriers=self._subcarriers,
                 rssi=None if rssi is None else rssi[rows],
@@ -120,21 +120,19 @@ class ArrayFile:
 
     def _choose_subcarriers(self, name: str) -> None:
         """Also leaves out the packets that lack one of them."""
-        every = max(1, self._packets * self._width // _SAMPLE_VALUES)
-        sample = self._load(slice(0, _BLOCK_VALUES // self._width + 1))
-        meaning = meaning_of(sample[:: min(every, _BLOCK_VALUES // _SAMPLE_VALUES)], name=name)
+        sample = self._load(slice(0, _BLOCK_VALUES // self._width))
+        meaning = meaning_of(sample[:: sample.size // _SAMPLE_VALUES + 1], name=name)
         self._convert = meaning.convert
         self._notes += filter(None, [meaning.note])
-        survey, all_finite = None, True
+        survey = None
         for _, block in self._blocks():
             survey = survey or Survey(block.shape[1])
             survey.add(block)
-            all_finite &= bool(np.isfinite(block).all())
         assert survey is not None
         self._positions, self._subcarriers = survey.with_signal(
             complex_values=block.dtype.kind == "c"
         )
-        for rows, block in () if all_finite else self._blocks():
+        for rows, block in () if survey.all_finite else self._blocks():
             missing = rows[~np.isfinite(block[:, self._positions]).all(axis=(1, 2, 3))]
             self._ours[missing] = False
             self._skipped["packets with missing values"] += len(missing)

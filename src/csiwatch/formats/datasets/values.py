@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
 from csiwatch.formats import ofdm
 from csiwatch.formats.records import Integers
@@ -15,6 +16,7 @@ Values = NDArray[Any]
 
 _FFT_SIZES = {64: ofdm.HT20, 128: ofdm.HT40, 256: ofdm.VHT80}
 _LOUDEST_DB = 200
+_LARGEST = np.float32(1e30)
 _SELDOM = 0.05  # a column that changes this much less often than most is a label or a constant
 _JUNK = 4  # guard bins of Broadcom chips hold numbers far above the signal
 
@@ -61,35 +63,52 @@ class Survey:
     """Statistics of each subcarrier, gathered block by block."""
 
     def __init__(self, subcarriers: int) -> None:
-        self.packets = 0
-        self._changes = np.zeros(subcarriers, np.int64)
-        self._zeros = np.zeros(subcarriers, np.int64)
-        self._rises = np.zeros(subcarriers, np.int64)
-        self._level = np.zeros(subcarriers)
+        self._packets = 0
+        self._sums = np.zeros((5, subcarriers))  # as `_tally` names them
 
     def add(self, block: Values) -> None:
-        size = np.abs(block).sum(axis=(2, 3)) if block[0, 0].size > 1 else np.abs(block[:, :, 0, 0])
-        size = np.where(np.isfinite(size), size, 0)
-        self.packets += len(block)
-        self._changes += np.count_nonzero(size[1:] != size[:-1], axis=0)
-        self._rises += np.count_nonzero(size[1:] > size[:-1], axis=0)
-        self._zeros += np.count_nonzero(size == 0, axis=0)
-        self._level += size.sum(axis=0, dtype=float)
+        with np.errstate(over="ignore"):
+            sizes = np.abs(block).reshape(*block.shape[:2], -1)
+            sizes = sizes.sum(axis=2) if sizes.shape[2] > 1 else sizes[:, :, 0]
+        self._packets += len(block)
+        self._sums += _tally(np.ascontiguousarray(sizes), np.zeros(self._sums.shape, np.float32))
+
+    @property
+    def all_finite(self) -> bool:
+        return bool((self._sums[0] == self._packets).all())
 
     def with_signal(self, *, complex_values: bool) -> tuple[Integers, Integers | None]:
         """The positions of the subcarriers to keep, and their numbers if those can be told."""
-        present = self.packets - self._zeros
+        _, present, changes, rises, level = self._sums
         keep = present > 0.1 * present.max()
         if not keep.any():
             raise InputError("all of its values are zero or missing")
-        lively = self._changes > _SELDOM * np.median(self._changes[keep])
-        counter = (self._rises == self._changes) & (self._rises > max(20, 0.9 * self.packets))
+        lively = changes > _SELDOM * np.median(changes[keep])
+        counter = (rises == changes) & (rises > max(20, 0.9 * self._packets))
         if (keep & lively & ~counter).sum() > keep.sum() / 2:
             keep &= lively & ~counter
         bins = len(keep)
         if bins in _FFT_SIZES:
-            keep &= self._level < _JUNK * np.percentile(self._level[self._level > 0], 85)
+            keep &= level <= _JUNK * np.percentile(level[keep], 85, method="lower")
             used = _FFT_SIZES[bins]
-            if complex_values and not keep[bins // 2 - 2 : bins // 2 + 3].any():  # FFT order
+            guards = keep[bins // 2 - 2 : bins // 2 + 3]  # where the FFT order has them
+            if complex_values and not guards.any() and keep[used].any():
                 return used[keep[used]] % bins, used[keep[used]]
         return np.flatnonzero(keep), None
+
+
+@kernel()
+def _tally(sizes: NDArray[np.float32], sums: NDArray[np.float32]) -> NDArray[np.float32]:
+    finite, present, changes, rises, level = sums[0], sums[1], sums[2], sums[3], sums[4]
+    zero = np.float32(0)
+    for packet in range(len(sizes)):
+        row, earlier = sizes[packet], sizes[max(packet - 1, 0)]
+        for at in range(len(row)):
+            size = row[at] if row[at] < _LARGEST else zero
+            before = earlier[at] if earlier[at] < _LARGEST else zero
+            finite[at] += np.float32(row[at] < _LARGEST)
+            present[at] += np.float32(size > zero)
+            changes[at] += np.float32(size != before)
+            rises[at] += np.float32(size > before)
+            level[at] += size
+    return sums
