@@ -13,6 +13,7 @@ from csiwatch.formats.clock import needed_rate
 from csiwatch.formats.framing import HEAD_BYTES, Batch, Framer
 from csiwatch.formats.links import Kind, Link, count_kinds
 from csiwatch.formats.records import Format
+from csiwatch.formats.senders import choose_sender
 from csiwatch.recording import Recording, Source
 
 BLOCK_BYTES = 1 << 19
@@ -94,7 +95,7 @@ class CaptureFile:
 
     def _guess(self, batch: Batch, kinds: Counter[Kind]) -> _Result:
         senders = links.count_senders(kinds)
-        sender = links.choose_sender(senders, self._sender if self._sender in senders else None)
+        sender = choose_sender(senders, self._sender if self._sender in senders else None)
         link = Link(self._format, sender, kinds)
         packets, *packet = link.shape(kinds)
         likely = _SPARE_ROOM * packets * max(1, self._size / len(batch.data))
@@ -111,7 +112,7 @@ class CaptureFile:
         if not kinds:
             raise framer.no_packets()
         senders = links.count_senders(kinds)
-        link = Link(self._format, links.choose_sender(senders, self._sender), kinds)
+        link = Link(self._format, choose_sender(senders, self._sender), kinds)
         unused = senders[link.sender] - link.count(kinds)
         source = link.describe(framer, dict(senders.most_common()), unused=unused)
         rate = None

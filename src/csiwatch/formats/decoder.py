@@ -7,13 +7,13 @@ from collections.abc import Callable
 import numpy as np
 
 from csiwatch.errors import InputError
-from csiwatch.formats import links
 from csiwatch.formats import records as r
 from csiwatch.formats.captures import nexmon, pcap, recognise
 from csiwatch.formats.clock import check_rate, needed_rate
 from csiwatch.formats.following import Follower
 from csiwatch.formats.framing import HEAD_BYTES, Batch, Framer
 from csiwatch.formats.links import count_kinds
+from csiwatch.formats.senders import parse_sender
 from csiwatch.recording import Recording
 
 # The link is chosen from the start of the stream, which is held back until then.
@@ -39,7 +39,7 @@ class Decoder:
     def __init__(self, *, rate: float | None = None, sender: str | None = None) -> None:
         check_rate(rate)
         self._rate = rate
-        self._wanted = None if sender is None else links.parse_sender(sender)
+        self._wanted = None if sender is None else parse_sender(sender)
         self._head = self._unknown = b""
         self._seen = 0
         self._translate: Callable[[bytes], bytes] | None = None

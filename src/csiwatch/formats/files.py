@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from csiwatch.errors import InputError
-from csiwatch.formats import archive, links
+from csiwatch.formats import archive
 from csiwatch.formats.archive import ArchiveFile
 from csiwatch.formats.capture_file import CaptureFile
 from csiwatch.formats.captures import pcap, recognise
@@ -19,6 +19,7 @@ from csiwatch.formats.datasets.arrays import ArrayFile
 from csiwatch.formats.datasets.containers import container_of, open_variables
 from csiwatch.formats.datasets.tables import open_table
 from csiwatch.formats.scratch import pieces, scratch_file
+from csiwatch.formats.senders import parse_sender, sender_name
 from csiwatch.recording import Recording, Source
 
 _FIRST_LOOK = 1 << 13
@@ -75,7 +76,7 @@ def _opened(
     axes: str | None,
 ) -> Iterator[CaptureFile | ArrayFile | ArchiveFile]:
     check_rate(rate)
-    wanted = None if sender is None else links.parse_sender(sender)
+    wanted = None if sender is None else parse_sender(sender)
     with ExitStack() as resources:
         try:
             file = _plain(resources.enter_context(Path(path).open("rb")), resources)
@@ -99,7 +100,7 @@ def _reader(
     if container := container_of(head):
         variables = open_variables(file, container, resources)
         if archive.VERSION_NAME in variables:
-            return ArchiveFile(variables, sender=links.sender_name(sender) if sender else None)
+            return ArchiveFile(variables, sender=sender_name(sender) if sender else None)
         source = Source(container.removesuffix("73"))
         return ArrayFile(variables, source, rate=rate, sender=sender, variable=variable, axes=axes)
 

@@ -10,6 +10,7 @@ from csiwatch.formats import records as r
 from csiwatch.formats.clock import GAP_US
 from csiwatch.formats.framing import Batch, Framer
 from csiwatch.formats.links import Kind, Link, count_kinds
+from csiwatch.formats.senders import choose_sender
 from csiwatch.recording import Recording
 
 _WINDOW_US = 2_000_000  # the choice is reviewed this often
@@ -34,7 +35,7 @@ class Follower:
         absent = wanted is not None and wanted not in senders and any(senders)
         self._link = None
         if not absent:
-            self._link = Link(framer.format, links.choose_sender(senders, wanted), opening)
+            self._link = Link(framer.format, choose_sender(senders, wanted), opening)
         self._senders: Counter[int] = Counter()
         self._activity: dict[int, float] = {}
         self._usual = 0.0  # packets in a window from the link's sender, while it is heard
@@ -46,7 +47,7 @@ class Follower:
 
     def check_heard(self) -> None:
         if self._link is None:
-            links.choose_sender(self._senders, self._wanted)
+            choose_sender(self._senders, self._wanted)
 
     def decode(self, batch: Batch) -> Iterator[Recording]:
         rows = batch.rows

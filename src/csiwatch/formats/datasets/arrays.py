@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.errors import InputError
-from csiwatch.formats import links
 from csiwatch.formats.clock import check_rate, needed_rate
 from csiwatch.formats.datasets.axes import NAMES, guess_axes, parse_axes
 from csiwatch.formats.datasets.containers import Variable
 from csiwatch.formats.datasets.timing import best_timing, is_clock_name
 from csiwatch.formats.datasets.values import Survey, Values, meaning_of
+from csiwatch.formats.senders import choose_sender, sender_name, sender_notes
 from csiwatch.recording import Recording, Source
 
 _BLOCK_VALUES = 1 << 18
@@ -110,13 +110,13 @@ class ArrayFile:
         addresses = np.where((addresses > 0) & (addresses < 2**48), addresses, 0).astype(np.int64)
         names, counts = np.unique(addresses, return_counts=True)
         senders = Counter(dict(zip(names.tolist(), counts.tolist(), strict=True)))
-        chosen = links.choose_sender(senders, wanted)
+        chosen = choose_sender(senders, wanted)
         if not any(senders):
             return source
         self._ours &= addresses == chosen
-        self._notes += links.sender_notes(chosen, senders)
-        named = {links.sender_name(sender): packets for sender, packets in senders.most_common()}
-        return replace(source, sender=links.sender_name(chosen), senders=named)
+        self._notes += sender_notes(chosen, senders)
+        named = {sender_name(sender): packets for sender, packets in senders.most_common()}
+        return replace(source, sender=sender_name(chosen), senders=named)
 
     def _choose_subcarriers(self, name: str) -> None:
         """Also leaves out the packets that lack one of them."""

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.errors import InputError
-from csiwatch.formats import links
 from csiwatch.formats.datasets.axes import NAMES
 from csiwatch.formats.datasets.cells import Cells, split
 from csiwatch.formats.datasets.columns import Columns, find_columns
@@ -21,6 +20,7 @@ from csiwatch.formats.datasets.containers import Variable, mapped
 from csiwatch.formats.datasets.timing import is_clock_name
 from csiwatch.formats.records import Integers
 from csiwatch.formats.scratch import pieces, scratch_file
+from csiwatch.formats.senders import parse_sender
 from csiwatch.recording import Source
 
 _LONGEST_LINE = 1 << 24
@@ -79,7 +79,7 @@ class _Rows:
             csi = values.astype(self._type)[firsts[:, None] + columns.csi.ravel()]
         beside = np.empty((len(firsts), len(columns.beside)))
         for at, (name, column) in enumerate(columns.beside.items()):
-            parse = links.parse_sender if name == "sender" else _seconds
+            parse = parse_sender if name == "sender" else _seconds
             beside[:, at] = _column(cells, firsts + column, parse)
         if self._timed and len(csi):
             new = np.r_[True, (beside[1:] != beside[:-1]).any(axis=1)]
