@@ -101,7 +101,7 @@ def _csv(found: Iterable[Event]) -> Iterator[str]:
 
 
 def _table(found: Iterable[Event]) -> Iterator[str]:
-    yield f"{'local time':19}  {'link':12}  {'event':12}  details\n"
+    yield f"{'local time':19}  {'link':16}  {'event':12}  details\n"
     for event in found:
         details = event.details
         facts = [
@@ -112,5 +112,5 @@ def _table(found: Iterable[Event]) -> Iterator[str]:
             f"{details['dropped']} packets dropped" if "dropped" in details else None,
         ]
         when = f"{datetime.fromtimestamp(event.unix):%Y-%m-%d %H:%M:%S}"
-        line = f"{when}  {event.link:12}  {event.kind:12}  {', '.join(filter(None, facts))}"
+        line = f"{when}  {event.link:16}  {event.kind:12}  {', '.join(filter(None, facts))}"
         yield line.rstrip() + "\n"

@@ -40,7 +40,8 @@ def discovery(link: str) -> dict[str, Any]:
             value_template=f"{{{{ value_json.{field} }}}}",
             entity_category="diagnostic",
             expire_after=round(6 * HEALTH_EVERY_S),
-            **{"state_class": "measurement", **settings},
+            state_class="measurement",
+            **settings,
         )
 
     running = {"topic": topic(link, "status")}
@@ -71,6 +72,6 @@ def discovery(link: str) -> dict[str, Any]:
             **gauge(
                 "signal_strength", "rssi", device_class="signal_strength", unit_of_measurement="dBm"
             ),
-            **gauge("dropped_packets", "dropped", state_class="total_increasing"),
+            **gauge("dropped_packets", "dropped"),
         },
     }

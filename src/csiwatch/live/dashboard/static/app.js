@@ -97,6 +97,7 @@ function showTimeline(events) {
 
 function showSite(site, links) {
   const enrolment = site?.enrolment;
+  if (enrolment && $("enrolment").hidden) scrollTo(0, 0); // where its card is about to move
   document.body.classList.toggle("enrolling", Boolean(enrolment));
   $("no-site").hidden = Boolean(site);
   $("begin").hidden = !site || Boolean(enrolment);

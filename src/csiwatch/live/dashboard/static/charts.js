@@ -2,7 +2,7 @@
 
 // Viridis, whose lightness rises evenly.
 const STOPS = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]];
-const LOWEST_SCORE = 0.03, HIGHEST_SCORE = 50;
+const LOWEST_SCORE = 0.03, HIGHEST_SCORE = 100;
 const GAP_S = 1.5;
 
 function colour(share) {
