@@ -139,7 +139,7 @@ def test_decibels(read_bytes, offset_db):
 
 def test_columns_without_signal_and_packets_with_holes_are_dropped(read_bytes):
     rows = np.arange(200)
-    extra = np.c_[rows * 0, rows * 0 + 7, rows * np.nan, rows, rows // 70]
+    extra = np.c_[rows * 0, rows * 0 + 7, rows * np.nan, rows, rows // 70, -50 - rows % 4, rows % 3]
     array = np.c_[extra, AMPLITUDES]
     array[5, 20] = np.nan
     recording = read_bytes(npy(array), rate=10)

@@ -150,7 +150,9 @@ class ArrayFile:
                     block = self._convert(block if ours.all() else block[ours])
                     block = block.astype("c8" if block.dtype.kind == "c" else "f4", copy=False)
                 if block[0, 0].size > 1 and (absent := np.isnan(block).all(axis=1)).any():
-                    block = np.where(absent[:, None], 0, block)  # an antenna padded with NaN
+                    block = np.where(
+                        np.expand_dims(absent, 1), 0, block
+                    )  # an antenna padded with NaN
                 yield start + np.flatnonzero(ours), block
 
     def _load(self, packets: slice) -> Values:

@@ -89,7 +89,7 @@ def _flattened(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
     if not isinstance(value, list):
         return
     items = [item[0] if isinstance(item, list) and len(item) == 1 else item for item in value]
-    items = [item for item in items if item is not None and getattr(item, "size", 1)]
+    items = [item for item in items if item is not None and getattr(item, "size", True)]
     if items and all(isinstance(item, dict) for item in items):
         for field in items[0]:
             yield from _flattened(f"{name}.{field}", [item.get(field) for item in items])

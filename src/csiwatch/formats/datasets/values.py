@@ -17,6 +17,7 @@ Values = NDArray[Any]
 _FFT_SIZES = {64: ofdm.HT20, 128: ofdm.HT40, 256: ofdm.VHT80}
 _LOUDEST_DB = 200
 _LARGEST = np.float32(1e30)
+_FEW = 0.1
 _SELDOM = 0.05  # a column that changes this much less often than most is a label or a constant
 _JUNK = 4  # guard bins of Broadcom chips hold numbers far above the signal
 
@@ -33,8 +34,8 @@ def meaning_of(sample: Values, *, name: str) -> Meaning:
     numbers = sample[np.isfinite(sample) & (sample != 0)].astype(float)
     negative = (numbers < 0).mean() if len(numbers) else 0.0
     named_db = "db" in name.lower().replace(".", "_").split("_")
-    if not (negative or named_db or np.isneginf(sample).any()):
-        return Meaning(np.asarray)
+    if (sample < 0).any(axis=0).mean() <= _FEW and not (named_db or np.isneginf(sample).any()):
+        return Meaning(lambda values: np.maximum(values, 0))  # which blanks a column of RSSI
     if not named_db and 0.1 < negative < 0.9 and np.isfinite(sample).all():
         if (numbers % 1 == 0).all() and sample.shape[1] % 2 == 0:
             return Meaning(_from_pairs)
@@ -80,7 +81,9 @@ class Survey:
     def with_signal(self, *, complex_values: bool) -> tuple[Integers, Integers | None]:
         """The positions of the subcarriers to keep, and their numbers if those can be told."""
         _, present, changes, rises, level = self._sums
-        keep = present > 0.1 * present.max()
+        keep, steady = present > _FEW * present.max(), present > (1 - _SELDOM) * present.max()
+        if 3 * steady.sum() > keep.sum():  # the others belong to a wider kind of frame
+            keep = steady
         if not keep.any():
             raise InputError("all of its values are zero or missing")
         lively = changes > _SELDOM * np.median(changes[keep])
