@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
@@ -19,9 +20,7 @@ class LocalPool:
 
     def __init__(self, workers: int) -> None:
         self.workers = workers
-        # Not forked: the caller may have threads, whose locks a fork would copy while held.
-        self._context = multiprocessing.get_context("spawn")
-        self._lifeline, self._held_end = self._context.Pipe(duplex=False)
+        self._lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
         self._executor = self._start()
 
     def submit(self, job: Job, files: Sequence[str]) -> Future[list[Outcome]]:
@@ -44,10 +43,18 @@ class LocalPool:
         self._lifeline.close()
 
     def _start(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(self.workers, self._context, _prepare_worker, (self._lifeline,))
+        context = multiprocessing.get_context("fork" if _can_fork() else "spawn")
+        pipe = self._lifeline, self._held_end
+        return ProcessPoolExecutor(self.workers, context, _prepare_worker, pipe)
 
 
-def _prepare_worker(lifeline: Connection) -> None:
+def _can_fork() -> bool:
+    """A fork starts sooner, but it would copy other threads' locks and NumPy's thread counts."""
+    return sys.platform == "linux" and threading.active_count() == 1 and "numpy" not in sys.modules
+
+
+def _prepare_worker(lifeline: Connection, held_end: Connection) -> None:
+    held_end.close()
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_when_cut, args=(lifeline,), daemon=True).start()
