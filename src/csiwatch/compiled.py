@@ -1,9 +1,14 @@
 """The one way in which hot loops are compiled."""
 
+import functools
+import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -21,13 +26,39 @@ def kernel(
 
     def compile_lazily(function: _Function) -> _Function:
         compiled = numba.njit(
-            cache=True,
             nogil=True,
             error_model="numpy",
             fastmath=_VECTOR_MATH if vectorised else False,
             parallel=parallel,
             inline="always" if inline else "never",
         )(function)
+        # Raised where no folder can be written. Such an install compiles on every run.
+        with suppress(RuntimeError):
+            compiled._cache = _Cache(function)
         return cast(_Function, compiled)
 
     return compile_lazily
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """What `cache=True` installs, but quicker to load, and a full disk is no error."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first import its whole compiler and SciPy, which doubles a short run.
+        # Machine code that is ready needs only the runtime.
+        rtsys.initialize(context)
+        loaded = None
+        with suppress(OSError):
+            loaded = self._load_overload(signature, context)
+        if loaded is None:
+            _say_compiling()
+        return loaded
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, result)
+
+
+@functools.cache
+def _say_compiling() -> None:
+    logging.getLogger("csiwatch").warning("compiling for this computer; later runs start at once")

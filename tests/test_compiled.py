@@ -1,0 +1,42 @@
+import os
+import subprocess
+import sys
+
+SCRIPT = """
+import sys
+import numpy as np
+from csiwatch.compiled import kernel
+
+@kernel()
+def squares(count):
+    return np.arange(count) ** 2
+
+print(squares(4).sum(), "scipy.linalg" in sys.modules)
+"""
+
+
+def run(script, **environment):
+    if not script.exists():
+        script.write_text(SCRIPT)
+    inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    return subprocess.run(
+        [sys.executable, script],
+        env=inherited | environment,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+
+
+def test_only_the_first_run_compiles_and_it_says_so(tmp_path):
+    first, second = run(tmp_path / "job.py"), run(tmp_path / "job.py")
+    assert first.stdout.startswith("14 ")
+    assert first.stderr.count("compiling") == 1
+    assert (second.stdout, second.stderr) == ("14 False\n", "")
+
+
+def test_it_runs_where_no_cache_can_be_written(tmp_path):
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()  # a file in the folder's place stops root too
+    ran = run(tmp_path / "job.py", HOME=str(blocked), XDG_CACHE_HOME=str(blocked))
+    assert ran.stdout.startswith("14 ")
