@@ -76,7 +76,8 @@ def _judge_an_evening(site: Site, home: Home, folder: Path) -> None:
 
     print(_side_by_side(verdicts, truth), end="\n\n")
     print(describe(MotionScore.of(evening.truth, intervals, duration=recording.duration)))
-    print("\nAll of this is simulated. Other homes (--seed N) can be harder, and real ones too.")
+    print("\nAll of this is simulated. Naming people on a new day is hard: the default home is a")
+    print("clear example, and in others (--seed N) many verdicts are wrong.")
     print(f"The picture is {picture}")
 
 

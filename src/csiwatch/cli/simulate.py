@@ -64,7 +64,7 @@ def simulate(
         raise InputError(f"{out}: name a .dat or .csv file; `convert` makes arrays of it")
     if truth:
         format_of(truth)
-    elif not piped:
+    elif not (piped or out.is_fifo() or out.is_char_device()):
         truth = out.with_suffix(".truth.csv")
     if truth and truth.resolve() == out.resolve():
         raise InputError("the capture and its truth need different files")
@@ -94,7 +94,9 @@ def simulate(
         _pipe(scene, truth)
     else:
         scene.write(out, truth=truth)
-        notice(f"{out}: {scene.duration:.1f} s; {truth}: {len(scene.truth)} movements")
+        notice(
+            f"{out}: {scene.duration:.1f} s, movements: {len(scene.truth)}, truth: {truth or '-'}"
+        )
 
 
 def _pipe(scene: Scene, truth: Path | None) -> None:
