@@ -8,6 +8,7 @@ from csiwatch import __version__
 from csiwatch.cli.console import report_error
 from csiwatch.cli.demo import demo
 from csiwatch.cli.convert import convert
+from csiwatch.cli.evaluate_identity import evaluate_identity
 from csiwatch.cli.events import events
 from csiwatch.cli.evaluate import evaluate
 from csiwatch.cli.identify import identify
@@ -16,6 +17,7 @@ from csiwatch.cli.live import live
 from csiwatch.cli.residents import enroll, forget, people
 from csiwatch.cli.segment import segment
 from csiwatch.cli.simulate import simulate
+from csiwatch.cli.train import train
 from csiwatch.errors import CsiwatchError
 
 # Plain help text: rendering it with Rich takes longer than everything else in `--help`.
@@ -35,10 +37,12 @@ app.command()(convert)
 app.command()(enroll)
 app.command()(people)
 app.command()(forget)
+app.command()(train)
 app.command()(identify)
 app.command()(live)
 app.command()(events)
 app.command()(evaluate)
+app.command()(evaluate_identity)
 app.command()(simulate)
 
 

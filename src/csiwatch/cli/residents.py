@@ -53,7 +53,7 @@ def enroll(
         walks += found
     if failed and not walks:
         raise typer.Exit(1)
-    enrolment = Site(site).enroll_walk(name, *walks, visit=visit)
+    enrolment = Site(site).enroll_walk(name, *walks, visit=visit and printable(visit))
     person = enrolment.person
     print(
         f"{person.name}: {enrolment.added} added; now {person.walks} walk(s), "

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,11 +11,10 @@ from csiwatch.identity.openset import HeldOut, auroc
 from csiwatch.identity.pattern import PatternModel
 from csiwatch.identity.roster import FOLDS, Roster
 from csiwatch.identity.signals import TINY
-from csiwatch.identity.walks import Floats, Indices, Walk
+from csiwatch.identity.walks import Floats, Walk
 
 _GAIT_SHARES = (0.0, 0.03, 0.1, 0.3, 1.0)
 _GAIT_DOUBT = 0.03  # of AUROC: a few walks often favour the noisier gait by chance
-_Model = TypeVar("_Model", PatternModel, GaitModel)
 
 
 @dataclass(frozen=True)
@@ -34,25 +32,26 @@ class LightEncoder:
         folds, labels = roster.folds, roster.labels[roster.folds >= 0]
         alone = len(roster.names) == 1
         sees_gait = float(np.median([walk.rate for walk in roster.walks])) >= LOWEST_RATE
+        across_visits = sees_gait and roster.spans_visits(0)
         if alone and not sees_gait:
             # Only the pattern is left. A limit that spanned the room's changes between visits
             # would admit anybody, and no other resident is there to show it.
             folds = np.arange(len(folds)) % FOLDS
-        patterns, gaits = _held_out(pattern, roster, folds), _held_out(gait, roster, folds)
+        patterns, gaits = roster.held_out(pattern, folds), roster.held_out(gait, folds)
         pattern_unit, gait_unit = (
             float(np.median(HeldOut(squares, labels).own)) + TINY for squares in (patterns, gaits)
         )
 
         def blended(share: float) -> tuple[LightEncoder, HeldOut]:
             encoder = cls(pattern, gait, (pattern_unit, gait_unit), share)
-            return encoder, HeldOut(encoder._blend(patterns, gaits), labels)
+            return encoder, HeldOut(encoder._blend(patterns, gaits), labels, across_visits)
 
         def merit(share: float) -> float:
             held_out = blended(share)[1]
             return auroc(held_out.strangers, held_out.own) - _GAIT_DOUBT * float(np.sqrt(share))
 
         if alone:
-            return blended(sees_gait * (0.8 if roster.spans_visits(0) else 0.3))
+            return blended(0.8 if across_visits else 0.3 if sees_gait else 0.0)
         return blended(max(_GAIT_SHARES, key=merit))
 
     def distances(self, walk: Walk) -> Floats:
@@ -65,18 +64,5 @@ class LightEncoder:
 
     def _blend(self, patterns: Floats, gaits: Floats) -> Floats:
         share, (pattern_unit, gait_unit) = self.gait_share, self.units
-        return np.sqrt((1 - share) * patterns / pattern_unit + share * gaits / gait_unit)
-
-
-def _held_out(model: _Model, roster: Roster, folds: Indices) -> Floats:
-    """`[validated walk, person]`: squared distances, its own person learnt without its fold.
-
-    The other people are learnt from all their walks, as they are when a stranger comes.
-    """
-    squares = np.array([model.squared_distances(walk) for walk in roster.walks])
-    for fold in range(folds.max() + 1):
-        without = model.fit(roster.by_person(folds != fold))
-        for index in np.flatnonzero(folds == fold):
-            label = roster.labels[index]
-            squares[index, label] = without.squared_distances(roster.walks[index])[label]
-    return np.asarray(squares[folds >= 0])
+        squares: Floats = (1 - share) * patterns / pattern_unit + share * gaits / gait_unit
+        return np.sqrt(squares)

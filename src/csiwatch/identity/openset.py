@@ -26,6 +26,10 @@ class HeldOut:
     """`[walk, person]`"""
     labels: Indices
     """`[walk]`: who walked."""
+    across_visits: bool = False
+    trained_apart: bool = False
+    """The encoder has learnt to keep these very people away from each other, so the gap between
+    them says nothing about real strangers."""
 
     @property
     def own(self) -> Floats:
@@ -48,24 +52,18 @@ class Decision:
     limit: float
 
     @classmethod
-    def fit(
-        cls, held_out: HeldOut, *, trained_apart: bool = False, across_visits: bool = False
-    ) -> Decision:
-        """Put the limit between residents' own distances and those of stand-in strangers.
-
-        An encoder that was `trained_apart` has learnt to keep these very people away from each
-        other, so the gap between them says nothing about real strangers. Distances
-        `across_visits` are wide, so with nobody to stand in the limit is kept tight.
-        """
+    def fit(cls, held_out: HeldOut) -> Decision:
+        """Put the limit between residents' own distances and those of stand-in strangers."""
         own, strangers = np.maximum(held_out.own, TINY), held_out.strangers
         usual, tight, most, wide, widest = np.quantile(own, [0.5, 0.7, 0.8, 0.9, 0.95])
         if not len(strangers):
-            limit = tight if across_visits else widest
+            # Distances across visits are wide, and nobody is there to show whom they let in.
+            limit = usual if held_out.across_visits else widest
         else:
             nearest, unsafe = np.quantile(strangers, [0.02, _MOST_ADMITTED])
             loose = usual * (wide / usual) ** _WIDEST_SPREADS
-            between = most if trained_apart else np.clip(np.sqrt(most * nearest), tight, loose)
-            limit = min(between, unsafe)
+            between = np.clip(np.sqrt(most * nearest), tight, loose)
+            limit = min(most if held_out.trained_apart else between, unsafe)
         shape, _ = fit_weibull(np.sort(own)[-max(TAIL, len(own) // 2) :])
         return cls(shape, max(float(limit), TINY))
 

@@ -74,11 +74,8 @@ class Recogniser:
         return cls.around(*LightEncoder.fit(roster), roster)
 
     @classmethod
-    def around(
-        cls, encoder: Encoder, held_out: HeldOut, roster: Roster, *, trained_apart: bool = False
-    ) -> Recogniser:
-        across = roster.spans_visits(0)
-        decision = Decision.fit(held_out, trained_apart=trained_apart, across_visits=across)
+    def around(cls, encoder: Encoder, held_out: HeldOut, roster: Roster) -> Recogniser:
+        decision = Decision.fit(held_out)
         validation = Validation.of(held_out, decision)
         return cls(tuple(roster.names), Link.fit(roster), encoder, decision, validation)
 

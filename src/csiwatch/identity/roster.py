@@ -6,16 +6,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from csiwatch.identity.walks import Indices, Walk
+from csiwatch.identity.walks import Floats, Indices, Walk
 
 FOLDS = 5
 _LARGEST_VISIT = 0.75
 FEWEST_WALKS = 3
 """With fewer, holding one of a person's walks out leaves too little to learn from."""
+
+
+class Model(Protocol):
+    @classmethod
+    def fit(cls, people: Sequence[Sequence[Walk]]) -> Self: ...
+
+    def squared_distances(self, walk: Walk) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -60,9 +68,22 @@ class Roster:
     def by_person(self, kept: NDArray[np.bool_] | bool = True) -> list[list[Walk]]:
         """The `kept` walks of each of `names`."""
         return [
-            [self.walks[i] for i in np.flatnonzero((self.labels == label) & kept)]
+            list(compress(self.walks, (self.labels == label) & kept))
             for label in range(len(self.names))
         ]
+
+    def held_out(self, model: Model, folds: Indices) -> Floats:
+        """`[validated walk, person]`: squared distances, its own person learnt without its fold.
+
+        The others are as `model` learnt them from all walks, which is how a stranger meets them.
+        """
+        squares = np.array([model.squared_distances(walk) for walk in self.walks])
+        for fold in range(folds.max() + 1):
+            without = model.fit(self.by_person(folds != fold))
+            for index in np.flatnonzero(folds == fold).tolist():
+                label = self.labels[index]
+                squares[index, label] = without.squared_distances(self.walks[index])[label]
+        return np.asarray(squares[folds >= 0])
 
     def __getitem__(self, kept: NDArray[np.bool_]) -> Roster:
         return Roster(

@@ -120,6 +120,8 @@ def make_walk(motion: Recording, layout: Layout | None = None) -> Walk:
         InputError: with the reason, if they are no usable walk.
     """
     _check_length(motion.times)
+    if motion.gaps():
+        raise InputError("the signal is lost for part of it")
     layout = layout or layout_of(motion)
     chosen = np.flatnonzero(_has_layout(motion, layout))
     if len(chosen) < len(motion) / 4:

@@ -18,7 +18,7 @@ class Settings:
     hidden: int = 360
     dropout: float = 0.1
     latent: int = 32
-    """The size of the autoencoder's code; 0 leaves the autoencoder out."""
+    reconstruction: bool = True
     beta: float = 0.5
     pretraining_epochs: int = 2
     epochs: int = 20

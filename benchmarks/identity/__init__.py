@@ -1,0 +1,1 @@
+"""Accuracy, baselines, ablations and speed of identification."""

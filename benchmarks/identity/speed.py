@@ -1,0 +1,91 @@
+"""Time for a verdict, against plain eager PyTorch: python -m benchmarks.identity.speed"""
+
+import argparse
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+from benchmarks.accuracy.page import table
+from benchmarks.identity.sets import drawn
+from csiwatch.identity.recogniser import Recogniser
+from csiwatch.identity.tffiid.inference import unit
+from csiwatch.identity.tffiid.preprocessing import windows
+from csiwatch.identity.tffiid.settings import Settings
+from csiwatch.identity.tffiid.training import Trainer
+
+# Speed does not depend on how long a network has trained. 250 Hz gives the 500 tokens of THAT,
+# from which the paper takes its settings.
+SIZES = (
+    Settings(pretraining_epochs=0, epochs=2),
+    Settings(rate=250, pretraining_epochs=0, epochs=1, steps=3, batch=4),
+)
+
+
+@dataclass
+class Eager:
+    """The trained module as it is, in float32, with all of a walk's windows in one batch."""
+
+    trainer: Trainer
+    means: np.ndarray
+
+    @torch.no_grad()
+    def distances(self, walk):
+        network = self.trainer.network
+        fused = network(self.trainer.standardised(windows(walk, network.settings))).fused
+        return 1 - self.means @ unit(unit(fused.numpy()).mean(axis=0))
+
+
+def milliseconds(recognisers, walks, *, preprocessed: bool, rounds: int) -> np.ndarray:
+    """CPU time for each recogniser: a mean over the walks of the fastest round."""
+    spent = np.zeros((rounds, len(recognisers), len(walks)))
+    for index in np.ndindex(spent.shape):
+        walk = walks[index[2]] if preprocessed else replace(walks[index[2]])
+        start = time.process_time()
+        recognisers[index[1]].encoder.distances(walk)
+        spent[index] = time.process_time() - start
+    return 1000 * spent.min(axis=0).mean(axis=1)
+
+
+def compare(data: Path, protocol: str, settings: Settings, rounds: int) -> list[str]:
+    subjects, draw = drawn(data, protocol, 0)
+    roster = draw.roster(subjects)
+    walks = [walk for subject in subjects.values() for walk in subject.tests[:2] if walk][:12]
+    trainer = Trainer(roster, settings)
+    trainer.run()
+    folded = trainer.calibrate()
+    eager = replace(folded, encoder=Eager(trainer, folded.encoder.means))
+    same = sum(eager.judge_walk(walk).person == folded.judge_walk(walk).person for walk in walks)
+    slow, fast = milliseconds([eager, folded], walks, preprocessed=True, rounds=rounds)
+    whole = milliseconds(
+        [eager, folded, Recogniser.fit(roster)], walks, preprocessed=False, rounds=rounds
+    )
+    return [
+        *(protocol, str(settings.tokens), f"{same} of {len(walks)}"),
+        *(f"{slow:.1f}", f"{fast:.1f} ({slow / fast:.1f}x)", f"{whole[0]:.1f}"),
+        *(f"{spent:.2f} ({whole[0] / spent:.1f}x)" for spent in whole[1:]),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--rounds", type=int, default=5)
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    header = ["Walks", "Tokens", "Same verdict", "Network: eager, ms", "Network: csiwatch"]
+    header += ["Whole: eager, ms", "Whole: TFF-IID", "Whole: light"]
+    with threadpool_limits(1):
+        rows = [
+            compare(arguments.data, protocol, settings, arguments.rounds)
+            for settings in SIZES
+            for protocol in ("pacing", "room a", "doorway", "simulated")
+        ]
+    print(table(header, rows))
+
+
+if __name__ == "__main__":
+    main()

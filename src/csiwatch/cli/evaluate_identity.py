@@ -1,0 +1,102 @@
+"""`csiwatch evaluate-identity`: residents against strangers, on a labelled set."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from csiwatch.cli.batching import printable
+from csiwatch.cli.console import notice
+from csiwatch.cli.options import Rate
+from csiwatch.errors import InputError, require_extra
+
+if TYPE_CHECKING:
+    from csiwatch.identity.recogniser import Recogniser
+    from csiwatch.identity.roster import Roster
+
+
+def evaluate_identity(
+    table: Annotated[
+        Path, typer.Argument(help="CSV with file and person; optionally set,visit,order,rate_hz.")
+    ],
+    subset: Annotated[
+        str | None, typer.Option("--set", metavar="NAME", help="Only the rows of this set.")
+    ] = None,
+    residents: Annotated[int, typer.Option(min=1, help="People who are enrolled in a draw.")] = 5,
+    strangers: Annotated[int | None, typer.Option(min=1, help="Default: everybody else.")] = None,
+    draws: Annotated[
+        int | None, typer.Option(min=1, help="Of who is a resident. Default: 20, or 5 for tffiid.")
+    ] = None,
+    share: Annotated[
+        float, typer.Option(min=0, max=1, help="The first part of a visit, which is enrolled.")
+    ] = 0.6,
+    visit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LABEL", help="Enrol from these. Default: each person's first."),
+    ] = None,
+    test_visit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LABEL", help="Test these. Default: the rest of the enrolled visits."),
+    ] = None,
+    encoder: Annotated[Literal["light", "tffiid"], typer.Option()] = "light",
+    seed: Annotated[int, typer.Option(min=0, help="Of the draws.")] = 0,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="PNG", help="Draw the confusion matrix.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    rate: Rate = None,
+) -> None:
+    """Measure how well residents are told from strangers, and how much of that is the room."""
+    from csiwatch.evaluation.identity import protocol
+    from csiwatch.evaluation.identity.control import MeanAmplitude, NoWalk
+    from csiwatch.evaluation.identity.subjects import read_entries, split
+    from csiwatch.identity.recogniser import Recogniser
+
+    if plot and (plot.suffix.lower() not in (".png", ".pdf", ".svg") or not plot.parent.is_dir()):
+        raise InputError(f"{plot}: a plot is a .png, .pdf or .svg in a folder that exists")
+    if encoder == "tffiid":
+        require_extra("torch", "torch", feature="training TFF-IID")
+    entries = read_entries(table, subset=subset, rate=rate)
+    subjects = split(entries, share=share, visits=visit or (), test_visits=test_visit or ())
+    if not any(subject.tests for subject in subjects.values()):
+        raise InputError("nothing is left to test: lower --share, or give --test-visit")
+    learners = {
+        encoder: _train if encoder == "tffiid" else Recogniser.fit,
+        "mean amplitude": MeanAmplitude.recogniser,
+        "no walk": NoWalk.recogniser,
+    }
+    runs: dict[str, list[list[protocol.Trial]]] = {name: [] for name in learners}
+    count = draws or (5 if encoder == "tffiid" else 20)
+    for draw in protocol.draws(
+        subjects, residents=residents, strangers=strangers, count=count, seed=seed
+    ):
+        if encoder == "tffiid":
+            notice(printable(f"training on {', '.join(draw.residents)}"))
+        for name, learn in learners.items():
+            runs[name].append(draw.trials(learn(draw.roster(subjects)), subjects))
+    means = {name: protocol.mean_figures(trials) for name, trials in runs.items()}
+    if as_json:
+        print(json.dumps(means, indent=2))
+    else:
+        print(f"{f'Mean of {count} draws':28}" + "".join(f"{name:>16}" for name in means))
+        for figure, title in protocol.FIGURES.items():
+            cells = (protocol.shown(figure, column[figure]) for column in means.values())
+            print(f"{title:28}" + "".join(f"{cell:>16}" for cell in cells))
+        notice("'no walk' sees a few packets only: what it scores above chance is the room")
+    if plot:
+        from csiwatch.plots import confusion, save
+
+        matrix = confusion.draw(*protocol.confusion(runs[encoder]))
+        save(matrix, plot, title=f"{encoder}, {count} draws")
+
+
+def _train(roster: Roster) -> Recogniser:
+    from csiwatch.identity.tffiid.settings import Settings
+    from csiwatch.identity.tffiid.training import Trainer
+
+    trainer = Trainer(roster, Settings())
+    trainer.run()
+    return trainer.calibrate()

@@ -1,0 +1,1 @@
+"""How well residents are told from strangers, on any labelled set of recordings."""

@@ -1,0 +1,59 @@
+"""Training a site's network, and finding out whether it beats the light encoder there."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from csiwatch.identity.recogniser import Recogniser
+from csiwatch.identity.roster import Roster
+from csiwatch.identity.tffiid.settings import Settings
+from csiwatch.identity.tffiid.training import Progress, Trainer, held_out_walks
+from csiwatch.identity.tffiid.weights import Trained
+from csiwatch.identity.walks import Walk
+
+# The network stopped early and set its limit on the very walks of the contest; its rival did not.
+_MARGIN = 0.05
+
+
+def train_and_compare(
+    roster: Roster, unlabelled: Sequence[Walk], settings: Settings, progress: Progress | None
+) -> Trained:
+    """After an interrupt, the result is unfinished and is not put to use by default."""
+    trainer = Trainer(roster, settings)
+    try:
+        trainer.run(unlabelled, progress)
+        is_better, comparison = compare(roster, unlabelled, settings, progress)
+    except KeyboardInterrupt:
+        if not trainer.best:
+            raise
+        return Trained(trainer.calibrate(), False, "training was interrupted", finished=False)
+    return Trained(trainer.calibrate(), is_better, comparison, finished=True)
+
+
+def compare(
+    roster: Roster, unlabelled: Sequence[Walk], settings: Settings, progress: Progress | None
+) -> tuple[bool, str]:
+    """Learn both encoders again without a third of the residents, who then come as strangers.
+
+    A network keeps apart the people that it has learnt, so only unseen ones can test it.
+    """
+    order = np.random.default_rng(settings.seed).permutation(len(roster.names))
+    unseen = np.isin(roster.labels, order[: max(round(len(order) / 3), 1)])
+    held = held_out_walks(roster) & ~unseen
+    learnt = roster[~unseen & ~held]
+    if not (learnt.folds >= 0).any():
+        return False, "comparing the encoders takes two residents with five walks each"
+    trial = Trainer(roster[~unseen], settings)
+    trial.run(unlabelled, progress and (lambda stage, *rest: progress(f"trial {stage}", *rest)))
+
+    def balanced_accuracy(recogniser: Recogniser) -> float:
+        found = [recogniser.judge_walk(walk).person for walk in roster.walks]
+        named = [found[i] == roster.people[i] for i in np.flatnonzero(held).tolist()]
+        refused = [found[i] is None for i in np.flatnonzero(unseen)]
+        return float(np.mean(named) + np.mean(refused)) / 2
+
+    network = balanced_accuracy(trial.calibrate())
+    light = balanced_accuracy(Recogniser.fit(learnt))
+    return network > light + _MARGIN, (
+        f"balanced accuracy on held-out walks and people: TFF-IID {network:.0%}, light {light:.0%}"
+    )
