@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
@@ -62,11 +63,9 @@ def find_captures(paths: list[str], *, outputs: Iterable[Path | None] = ()) -> l
             raise InputError(f"{output}: it is a folder, and a file name is needed")
         if not output.parent.is_dir():
             raise InputError(f"{output}: there is no folder {output.parent}")
-    existing = [output for output in written if output.is_file()]
+    existing = [output.stat() for output in written if output.is_file()]
+    empty = [status for status in existing if not status.st_size]  # an earlier run found nothing
     others = []
-
-    def is_output(file: str) -> bool:
-        return any(Path(file).exists() and output.samefile(file) for output in existing)
 
     def may_be_capture(file: str) -> bool:
         path = Path(file)
@@ -74,14 +73,14 @@ def find_captures(paths: list[str], *, outputs: Iterable[Path | None] = ()) -> l
             path.suffix.lower() in _OTHER_SUFFIXES
             or path.stem.lower() in _OTHER_NAMES
             or is_label_file(path)
-            or (is_output(file) and not path.stat().st_size)
+            or _is_among(file, empty)
         ):
             others.append(file)
             return False
         return True
 
     files = expand(paths, wanted=may_be_capture)
-    if clash := next(filter(is_output, files), None):
+    if clash := next((file for file in files if _is_among(file, existing)), None):
         raise InputError(f"{clash}: it is an input, so it cannot also be the output")
     if not files:
         raise InputError(f"{', '.join(paths)}: no captures there")
@@ -178,6 +177,12 @@ def _progress(total: int) -> Iterator[Callable[[], None]]:
     ) as bar:
         task = bar.add_task("", total=total)
         yield lambda: bar.advance(task)
+
+
+def _is_among(file: str, others: list[os.stat_result]) -> bool:
+    with suppress(OSError):
+        return any(os.path.samestat(Path(file).stat(), other) for other in others)
+    return False
 
 
 def _first_of(files: list[str]) -> str:
