@@ -1,4 +1,7 @@
-"""Time for a verdict, against plain eager PyTorch: python -m benchmarks.identity.speed"""
+"""Time for a verdict, against plain eager PyTorch: python -m benchmarks.identity.speed
+
+Set OPENBLAS_NUM_THREADS=1, so that NumPy has one thread as PyTorch does here.
+"""
 
 import argparse
 import time
@@ -7,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 
 from benchmarks.accuracy.page import table
 from benchmarks.identity.sets import drawn
@@ -19,10 +21,10 @@ from csiwatch.identity.tffiid.training import Trainer
 
 # Speed does not depend on how long a network has trained. 250 Hz gives the 500 tokens of THAT,
 # from which the paper takes its settings.
-SIZES = (
-    Settings(pretraining_epochs=0, epochs=2),
-    Settings(rate=250, pretraining_epochs=0, epochs=1, steps=3, batch=4),
-)
+SIZES = {
+    Settings(pretraining_epochs=0, epochs=2): ("pacing", "room a", "doorway", "simulated"),
+    Settings(rate=250, pretraining_epochs=0, epochs=1, steps=2, batch=2): ("doorway",),
+}
 
 
 @dataclass
@@ -53,7 +55,8 @@ def milliseconds(recognisers, walks, *, preprocessed: bool, rounds: int) -> np.n
 def compare(data: Path, protocol: str, settings: Settings, rounds: int) -> list[str]:
     subjects, draw = drawn(data, protocol, 0)
     roster = draw.roster(subjects)
-    walks = [walk for subject in subjects.values() for walk in subject.tests[:2] if walk][:12]
+    walks = [walk for subject in subjects.values() for walk in subject.tests if walk]
+    walks = walks[:: max(len(walks) * settings.tokens // 2000, 1)]
     trainer = Trainer(roster, settings)
     trainer.run()
     folded = trainer.calibrate()
@@ -78,12 +81,11 @@ def main() -> None:
     torch.set_num_threads(1)
     header = ["Walks", "Tokens", "Same verdict", "Network: eager, ms", "Network: csiwatch"]
     header += ["Whole: eager, ms", "Whole: TFF-IID", "Whole: light"]
-    with threadpool_limits(1):
-        rows = [
-            compare(arguments.data, protocol, settings, arguments.rounds)
-            for settings in SIZES
-            for protocol in ("pacing", "room a", "doorway", "simulated")
-        ]
+    rows = [
+        compare(arguments.data, protocol, settings, arguments.rounds)
+        for settings, protocols in SIZES.items()
+        for protocol in protocols
+    ]
     print(table(header, rows))
 
 

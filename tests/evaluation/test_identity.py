@@ -51,7 +51,7 @@ def test_a_single_recording_is_divided_in_time(tmp_path):
     (path,) = saved(tmp_path, 0, 1, seconds=50)
     subject = split([Entry(path, "Ada", rate=30)])["Ada"]
     assert sum(walk.duration for walk, _ in subject.enrolment) == pytest.approx(30, abs=0.5)
-    assert [round(walk.duration) for walk in subject.tests] == [5] * 4
+    assert [walk.duration for walk in subject.tests] == pytest.approx([4.5] * 4, abs=0.5)
 
 
 def test_tested_visits_are_never_enrolled(tmp_path):

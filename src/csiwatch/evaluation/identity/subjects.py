@@ -136,7 +136,7 @@ def _divide(
     clips = []
     if cut < len(whole):
         # The small margin keeps a packet on a clip's edge from falling on either side by chance.
-        starts = np.arange(whole.times[cut], whole.times[-1] + 1 / whole.rate, CLIP_S) - 1e-6
+        starts = np.arange(whole.times[cut], whole.times[-1] + 1.5 / whole.rate, CLIP_S) - 1e-6
         edges = np.searchsorted(whole.times, starts)
         clips = [whole[first:last] for first, last in pairwise(edges)]
     return [whole[:cut]] if cut else [], [clip for clip in clips if clip.duration > CLIP_S / 2]

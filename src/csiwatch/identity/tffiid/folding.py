@@ -32,8 +32,7 @@ def fold(network: Network, centre: Tensor, scale: Tensor) -> FoldedNetwork:
         convolve=_dense(map(_convolutions, blocks)),
         score_hidden=_linear(*(block.scorer[0] for block in blocks)),
         score=_array(block.scorer[2].weight[0] for block in blocks),
-        norm_gains=_array(torch.stack([norm.weight for norm in pair]) for pair in norms),
-        norm_biases=_array(torch.stack([norm.bias for norm in pair]) for pair in norms),
+        norms=_array(torch.stack([_affine(norm) for norm in pair]) for pair in norms),
         classify=_linear(network.classify),
         encode_first=_linear(network.encoder[0]),
         encode_second=_linear(network.encoder[2]),
@@ -56,6 +55,10 @@ def _convolutions(block: Any) -> tuple[Tensor, Tensor]:
         weights.append(convolution.weight.mT.flatten(1) * gain[:, None])
         biases.append(norm.bias - norm.running_mean * gain)
     return torch.cat(weights, dim=1), torch.stack(biases)
+
+
+def _affine(norm: Any) -> Tensor:
+    return torch.stack([norm.weight, norm.bias])
 
 
 def _linear(*layers: Any) -> Dense:

@@ -1,18 +1,23 @@
-"""A trained network in NumPy: no PyTorch to load, and everything constant is folded away."""
+"""A trained network in NumPy and Numba: no PyTorch to load, and constants folded away."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from csiwatch.identity.signals import TINY
+from csiwatch.identity.tffiid.kernels import (
+    add_and_normalise,
+    rectified_dot,
+    rectify,
+    softmax_columns,
+)
 from csiwatch.identity.tffiid.preprocessing import windows
 from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.walks import Floats, Walk
 
-_NORM_EPSILON = 1e-5
+_CACHED_WEIGHTS = 2**16  # heads are taken in groups that fit the processor's cache
 
 
 @dataclass(frozen=True)
@@ -40,9 +45,8 @@ class FoldedNetwork:
     """With batch normalisation. The branches' taps follow each other along the input axis."""
     score_hidden: Dense
     score: Floats
-    norm_gains: Floats
-    """`[layer, sub-layer, width]`"""
-    norm_biases: Floats
+    norms: Floats
+    """`[layer, sub-layer, gain or bias, width]`"""
     classify: Dense
     encode_first: Dense
     encode_second: Dense
@@ -52,12 +56,10 @@ class FoldedNetwork:
 
     def features(self, tokens: Floats) -> tuple[Floats, Floats]:
         """fI and fT of one window, `[token, feature]`."""
-        x = self.embed(tokens)
-        for layer in range(self.settings.layers):
-            x = self._normalise(x + self._attention(x, layer), layer, 0)
-            x = self._normalise(
-                x + self._scales(x, layer) if self.settings.kernels else x, layer, 1
-            )
+        x, whole = self.embed(tokens), np.ones((1, len(tokens)), np.float32)
+        for layer, (first_norm, second_norm) in enumerate(self.norms):
+            add_and_normalise(x, self._attention(x, layer), whole, first_norm)
+            add_and_normalise(x, *self._scales(x, layer), second_norm)
         gait = x.mean(axis=0)
         identity = self.classify(gait)
         latent = self.encode_third(_relu(self.encode_second(_relu(self.encode_first(gait)))))
@@ -70,39 +72,39 @@ class FoldedNetwork:
         return unit(np.mean(fused, axis=0))
 
     def _attention(self, x: Floats, layer: int) -> Floats:
-        parts = self.attend(x, layer).reshape(len(x), 3, self.settings.heads, -1)
-        queries, keys, values = parts.transpose(1, 2, 0, 3)
-        # Keys come first, since NumPy reduces over an outer axis much faster.
-        weights = keys @ queries.mT
-        weights -= weights.max(axis=1, keepdims=True)
-        np.exp(weights, out=weights)
-        attended = (values.mT @ weights) / weights.sum(axis=1, keepdims=True)
-        return self.mix_heads(attended.reshape(-1, len(x)).T, layer)
+        """`[1, position, width]`"""
+        parts = self.attend(x, layer).T.copy().reshape(3, self.settings.heads, -1, len(x))
+        attended, step = np.empty_like(parts[0]), max(_CACHED_WEIGHTS // len(x) ** 2, 1)
+        for head in range(0, len(attended), step):
+            queries, keys, values = parts[:, head : head + step]
+            weights = keys.mT @ queries
+            softmax_columns(weights)
+            attended[head : head + step] = values @ weights
+        return self.mix_heads(attended.reshape(-1, len(x)).T, layer)[None]
 
-    def _scales(self, x: Floats, layer: int) -> Floats:
+    def _scales(self, x: Floats, layer: int) -> tuple[Floats, Floats]:
+        """The convolutions, `[scale, position, width]`, and their shares, `[scale, position]`."""
         (length, width), kernels = x.shape, self.settings.kernels
-        reach = max(kernels) // 2
-        padded = np.zeros((length + 2 * reach, width), x.dtype)
+        scales = np.empty((len(kernels), length, width), np.float32)
+        shares = np.empty((1, len(kernels), length), np.float32)
+        if not kernels:
+            return scales, shares[0]
+        reach, first = max(kernels) // 2, 0
+        padded = np.zeros((length + 2 * reach, width), np.float32)
         padded[reach : reach + length] = x
-        taps = as_strided(padded, (length, max(kernels) * width), padded.strides).copy()
-        scales, first = np.empty((len(kernels), length, width), x.dtype), 0
+        taps = np.ndarray(
+            (length, max(kernels) * width), np.float32, padded, 0, padded.strides
+        ).copy()
         for size, scale in zip(kernels, scales, strict=True):
             start, span = (reach - size // 2) * width, size * width
             weights = self.convolve.weights[layer, first : first + span]
             np.matmul(taps[:, start : start + span], weights, out=scale)
             first += span
-        scales += self.convolve.biases[layer][:, None]
-        hidden = _relu(self.score_hidden(_relu(scales).reshape(-1, width), layer))
-        scores = (hidden @ self.score[layer]).reshape(len(kernels), length)
-        shares = np.exp(scores - scores.max(axis=0))
-        return np.asarray(np.einsum("sl,slw->lw", shares / shares.sum(axis=0), scales))
-
-    def _normalise(self, x: Floats, layer: int, part: int) -> Floats:
-        x = x - np.einsum("lw->l", x)[:, None] / x.shape[1]
-        x /= np.sqrt(np.einsum("lw,lw->l", x, x) / x.shape[1] + _NORM_EPSILON)[:, None]
-        x *= self.norm_gains[layer, part]
-        x += self.norm_biases[layer, part]
-        return x
+        rectify(scales, self.convolve.biases[layer])
+        hidden = scales.reshape(-1, width) @ self.score_hidden.weights[layer]
+        rectified_dot(hidden, self.score_hidden.biases[layer], self.score[layer], shares.ravel())
+        softmax_columns(shares)
+        return scales, shares[0]
 
 
 @dataclass(frozen=True)
@@ -122,4 +124,4 @@ def unit(vectors: Floats) -> Floats:
 
 
 def _relu(x: Floats) -> Floats:
-    return np.maximum(x, 0, out=x)
+    return np.asarray(np.maximum(x, 0))
