@@ -73,7 +73,7 @@ class Recording:
             raise InputError("times must be finite and must never decrease")
         self.subcarriers: NDArray[np.int32] | None = None
         if subcarriers is not None:
-            self.subcarriers = _vector("subcarriers", subcarriers, np.int32, values.shape[1])
+            self.subcarriers = _vector("subcarriers", subcarriers, np.int32, self.csi.shape[1])
         self.rssi: NDArray[np.float32] | None = None
         if rssi is not None:
             self.rssi = _vector("rssi", rssi, np.float32, len(values))

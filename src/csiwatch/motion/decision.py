@@ -30,6 +30,7 @@ _STATE = np.dtype(
         ("sure", int),  # the last frame after which the present state was beyond doubt
         ("free", int),  # the first frame after the last interval
         ("doubt", float),  # the evidence against the present state
+        ("calm", float),  # the evidence that nothing moves any more
         ("earliest", float),  # where the data start, or the last interval ended
         ("start", float),
         ("evidence", float),  # of the open interval, as is the next
@@ -70,7 +71,8 @@ def _decide(
     found: NDArray[np.float64],
 ) -> int:
     state: Any = states[0]
-    strongest, hold = tuning.strongest_level, math.log(tuning.hold_score)
+    strongest, stillest = tuning.strongest_level, tuning.stillest_level
+    hold = math.log(tuning.hold_score)
     count = 0
     for i in range(len(scores)):
         if math.isnan(scores[i]):
@@ -85,14 +87,16 @@ def _decide(
         state.seen += 1
         overdue = state.seen - state.sure > LONGEST_DOUBT
         if state.moving:
-            state.doubt += frame.weight * _clip(
-                hold - frame.level, -strongest, tuning.stillest_level
-            )
-            if state.doubt <= 0:
-                _accept(state, recent)
-            elif state.doubt >= tuning.end_evidence or overdue:
+            # Weak motion keeps an interval open, but only motion like its own moves its end.
+            like = hold + tuning.hold_power * state.evidence / state.weight
+            state.doubt += frame.weight * _clip(like - frame.level, -strongest, stillest)
+            state.calm += frame.weight * _clip(hold - frame.level, -strongest, stillest)
+            state.calm = max(state.calm, 0)
+            if state.calm >= tuning.end_evidence or (overdue and state.calm > 0):
                 _close(state, recent, tuning, False, found[count])
                 count += 1
+            elif state.doubt <= 0 or overdue:
+                _accept(state, recent)
         else:
             state.doubt += frame.weight * _clip(frame.level, -strongest, strongest)
             if state.doubt >= tuning.start_evidence:
@@ -115,7 +119,7 @@ def _open(state: Any, recent: Records, tuning: Tuning) -> None:
     state.start = max(_at(recent, min(first, newest)).start - tuning.margin_s, state.earliest)
     if not state.free and state.start - state.earliest < tuning.border_s:
         state.start = state.earliest
-    state.moving, state.evidence, state.weight = True, 0, 0
+    state.moving, state.evidence, state.weight, state.calm = True, 0, 0, 0
     _accept(state, recent)
 
 
@@ -135,7 +139,7 @@ def _close(
 ) -> None:
     oldest, newest = max(state.free, state.seen - _REMEMBERED), state.seen - 1
     held, now = _at(recent, state.sure).end, _at(recent, newest).end
-    if final and now - held < tuning.border_s:
+    if final and (now - held < tuning.border_s or state.calm == 0):
         end = now
     else:
         oldest = _reach(recent, oldest, state.sure, held - state.start)

@@ -86,7 +86,7 @@ class Framer:
         return frames.part(0, kept) if kept else None
 
 
-def _append(old: NDArray[Any], new: NDArray[Any]) -> NDArray[Any]:
+def _append(old: Any, new: Any) -> NDArray[Any]:
     """Join along time, with zeros for the antennas and streams that only one side has."""
     if old.shape[1:] == new.shape[1:]:
         return np.concatenate([old, new])

@@ -44,9 +44,12 @@ class Run:
     def push(self, frames: Frames) -> list[Interval]:
         if self._frames is not None:
             frames = self._frames.followed_by(frames)
-        ready = max(self._judged, len(frames.spans) - self._tuning.frames_ahead)
+        ready = len(frames.spans) - self._tuning.frames_ahead
+        if ready <= self._tuning.frames_back:  # not one whole window yet
+            self._frames = frames
+            return []
         found = self._judge(frames, ready, final=False)
-        self._judged = min(ready, self._tuning.frames_back)
+        self._judged = self._tuning.frames_back
         self._frames = frames.part(ready - self._judged)
         return found
 

@@ -91,12 +91,15 @@ def _find_nearest(
     keys: NDArray[np.int32],
     candidates: NDArray[np.int32],
 ) -> None:
-    """Fill `keys[rank, frame]`, nearest first. Frames are innermost, so that each loop vectorises."""
+    """Fill `keys[rank, frame]`, nearest first. Frames are innermost, so each loop vectorises."""
     keys[:] = _NOBODY
     candidates[:] = 0
     scratch = np.empty(len(candidates), np.float32)
-    for lag in range(-tuning.frames_back, tuning.frames_ahead + 1):
+    window = tuning.frames_back + 1 + tuning.frames_ahead
+    for lag in range(-tuning.frames_back, window):
         start, stop = max(first, -lag), min(first + len(candidates), len(times) - lag)
+        if lag > tuning.frames_ahead:  # the first frames have no past, so they look farther ahead
+            stop = min(stop, window - lag)
         if start >= stop:
             continue
         apart = scratch[: stop - start]

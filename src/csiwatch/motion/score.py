@@ -21,8 +21,8 @@ class Scorer:
 
     def __init__(self, tuning: Tuning) -> None:
         self._tuning = tuning
-        prior = tuning.background_prior
-        self._background = np.array([(prior, prior, prior, 0)], _BACKGROUND)
+        start = tuning.most_raised / tuning.background_gain
+        self._background = np.array([(start, start, start, 0)], _BACKGROUND)
 
     def push(
         self, change: Floats, noise: Floats, packets: NDArray[np.int64]
@@ -54,23 +54,22 @@ def _score(
                 floors += floor
                 links += 1
         if links:
-            ratio = max(total / links, 0.0) ** (1 / tuning.link_power)
-            raised = 1 + tuning.background_gain * _follow(background[0], ratio, tuning)
-            scores[frame], thresholds[frame] = ratio / raised, raised * floors / links
+            floor = floors / links
+            changed = floor * max(total / links, 0.0) ** (1 / tuning.link_power)
+            raised = tuning.background_gain * _quietest(background[0], changed, tuning)
+            thresholds[frame] = floor + min(raised, tuning.most_raised)
+            scores[frame] = changed / thresholds[frame]
         else:
             scores[frame] = thresholds[frame] = np.nan
 
 
 @kernel(inline=True)
-def _follow(background: Any, ratio: float, tuning: Tuning) -> float:
-    capped = min(ratio, 2 * tuning.background_limit)
+def _quietest(background: Any, change: float, tuning: Tuning) -> float:
+    capped = min(change, 2 * tuning.most_raised)  # so that it recovers soon after motion
     background.smoothed += (capped - background.smoothed) / tuning.background_smoothing
     background.current = min(background.current, background.smoothed)
     background.age += 1
-    if background.age >= tuning.background_block:
-        if background.current < tuning.background_limit:
-            background.previous = background.current
-        else:  # somebody moved throughout, which must not become the new normal
-            background.previous = max(background.previous, tuning.background_prior)
-        background.current, background.age = background.smoothed, 0
+    if background.age == tuning.background_block:
+        background.previous, background.current = background.current, background.smoothed
+        background.age = 0
     return float(min(background.current, background.previous))

@@ -32,41 +32,42 @@ class Tuning(NamedTuple):
     """Noise is at most this multiple of the distance between consecutive packets."""
 
     # Score
-    least_change: float = 8e-5
+    least_change: float = 2e-5
     """The threshold on a fast link without noise or background."""
-    lone_packet_change: float = 2.3e-4
+    lone_packet_change: float = 3.8e-4
     """Added for a frame of one packet, which nothing vouches for; less with more packets."""
-    noise_share: float = 0.3
-    link_power: float = 0.65
-    """The exponent of the mean over links. Below 1, a single link cannot outvote the rest."""
-    background_gain: float = 15.0
+    noise_share: float = 0.26
+    link_power: float = 0.85
+    """The exponent of the mean over links. Below 1, the liveliest link counts for less."""
+    background_gain: float = 50.0
     """The threshold grows by this multiple of the quietest recent change..."""
-    background_limit: float = 0.22
-    """...unless even that was above this share of it, which is motion."""
-    background_prior: float = 0.125
-    background_smoothing: float = 14.0
+    most_raised: float = 2e-4
+    """...up to this, where it starts. The limit keeps long motion from becoming background."""
+    background_smoothing: int = 7
     """In frames, as is the next."""
-    background_block: float = 230.0
+    background_block: int = 220
 
     # Decision
-    longest_frame_s: float = 0.085
+    longest_frame_s: float = 0.06
     """No frame counts for more time than this, so that slow links need several frames."""
-    strongest_level: float = 2.3
+    strongest_level: float = 2.5
     """No frame counts for more than this level, so that a few bad ones start nothing."""
-    start_evidence: float = 0.9
-    hold_score: float = 0.85
+    start_evidence: float = 0.95
+    hold_score: float = 0.8
     """Motion that has started goes on while the score stays above this."""
-    stillest_level: float = 0.8
-    end_evidence: float = 1.0
+    hold_power: float = 0.3
+    """Its end moves on only above `hold_score` times the interval's score to this power."""
+    stillest_level: float = 1.2
+    end_evidence: float = 1.5
 
     # Edges
-    lowest_score: float = 0.008
+    lowest_score: float = 0.004
     plateau_s: float = 3.0
     """The level on each side of an edge is a mean over at most this long."""
-    start_depth: float = 0.38
+    start_depth: float = 0.42
     """Where a start lies, as a share of the way from the moving level down to the still one."""
     end_depth: float = 0.2
-    trim_s: float = 0.65
+    trim_s: float = 0.7
     """The most that is cut from an end, where a body settles after its movement."""
     margin_s: float = 0.025
     """Added to each edge: a body has moved a little before it shows."""
