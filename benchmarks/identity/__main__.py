@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import torch
@@ -9,7 +10,11 @@ import torch
 from benchmarks.accuracy.page import rewrite, table
 from benchmarks.identity import oracle
 from benchmarks.identity.runs import ABLATIONS, FROM_ONE_NETWORK, UNTRAINED, Runs
+from benchmarks.identity.sets import drawn
+from csiwatch import read
 from csiwatch.evaluation.identity.protocol import FIGURES, mean_figures, shown
+from csiwatch.identity.recogniser import Recogniser
+from csiwatch.identity.walks import find_walks
 
 PAGE = Path(__file__).parents[2] / "docs" / "identity-accuracy.md"
 DRAWS, NETWORK_DRAWS = 20, 5
@@ -45,6 +50,21 @@ def elsewhere(runs):
     protocols = ("room a to b", "room b to a", "pacing, second day")
     methods = ("light", "mean amplitude", *FROM_ONE_NETWORK)
     return figure_table(runs, protocols, methods, ("wrong_name", "named", "undecided"))
+
+
+def empty(runs):
+    (path,) = runs.data.glob("walks/pacing/empty*")
+    whole = read(path, rate=10)
+    clips = [whole[start : start + 50] for start in range(0, len(whole) - 49, 50)]
+    motions = [motion for clip in clips for motion in find_walks(clip)]
+    verdicts = Counter()
+    for number in range(DRAWS):
+        subjects, draw = drawn(runs.data, "pacing", number)
+        recogniser = Recogniser.fit(draw.roster(subjects))
+        verdicts.update(recogniser.judge(motion).verdict for motion in motions)
+    kinds = ("undecided", "stranger", "resident")
+    row = [len(clips), len(motions), DRAWS, *(verdicts[kind] for kind in kinds)]
+    return table(["5 s clips", "Motion intervals", "Draws", *kinds], [row])
 
 
 def paper(runs):
@@ -93,7 +113,18 @@ def ceiling(_):
 
 SECTIONS = {
     section.__name__: section
-    for section in (light, alone, ceiling, network, elsewhere, paper, strangers, ablations, chosen)
+    for section in (
+        light,
+        alone,
+        empty,
+        ceiling,
+        network,
+        elsewhere,
+        paper,
+        strangers,
+        ablations,
+        chosen,
+    )
 }
 
 

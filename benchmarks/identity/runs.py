@@ -23,7 +23,6 @@ ABLATIONS = {
     "no reconstruction": Settings(reconstruction=False),
     "single-scale convolution": Settings(kernels=(3, 3, 3)),
     "no convolution": Settings(kernels=()),
-    "no pre-training": Settings(pretraining_epochs=0),
     "4 s window": Settings(window_s=4),
     "12 s window": Settings(window_s=12),
 }

@@ -79,6 +79,7 @@ def test_a_stranger_with_a_residents_mean_amplitude_stays_out(home):
         (walk(0, room=3), "link changed"),
         (walk(0, subcarriers=30), "30 subcarriers"),
         (walk(0, rate=100), "packets/s"),
+        (walk(0, motion=0.04), "too faint"),
         (walk(0, seconds=0.5), "too short"),
         (walk(0)[:0], "too short"),
         (walk(0)[np.r_[:30, 90:120]], "signal is lost"),

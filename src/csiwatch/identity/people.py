@@ -13,6 +13,7 @@ ENOUGH_WALKS = 10
 _ENOUGH_S = 60.0
 _LONGEST_NAME = 64
 _CONFUSED = 0.2
+_RELIABLE = 0.6
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ def prospects(recogniser: Recogniser) -> list[str]:
     if validation.admitted is not None:
         refused = f"{validation.admitted:.0%} would pass for another resident"
     notes = [f"of the held-out walks, {validation.named:.0%} are named correctly; {refused}"]
+    if validation.named < _RELIABLE:
+        notes.append("this link tells the residents apart poorly: do not rely on its verdicts")
     confused = np.maximum(validation.passes_for, validation.passes_for.T) >= _CONFUSED
     pairs = [f"{names[one]} and {names[other]}" for one, other in np.argwhere(np.triu(confused))]
     return [*notes, f"easily confused: {'; '.join(pairs)}"] if pairs else notes

@@ -12,6 +12,7 @@ from csiwatch.identity.light import LightEncoder
 from csiwatch.identity.link import Link
 from csiwatch.identity.openset import Decision, HeldOut
 from csiwatch.identity.roster import Roster
+from csiwatch.identity.vigour import least_vigours, vigour
 from csiwatch.identity.walks import Floats, LayoutError, Walk, make_walk
 from csiwatch.recording import Recording
 
@@ -64,6 +65,7 @@ class Validation:
 class Recogniser:
     names: tuple[str, ...]
     link: Link
+    least_vigours: Floats
     encoder: Encoder
     decision: Decision
     validation: Validation
@@ -77,7 +79,8 @@ class Recogniser:
     def around(cls, encoder: Encoder, held_out: HeldOut, roster: Roster) -> Recogniser:
         decision = Decision.fit(held_out)
         validation = Validation.of(held_out, decision)
-        return cls(tuple(roster.names), Link.fit(roster), encoder, decision, validation)
+        names, link = tuple(roster.names), Link.fit(roster)
+        return cls(names, link, least_vigours(roster), encoder, decision, validation)
 
     def judge(self, motion: Recording) -> Verdict:
         """The verdict on one motion interval that is already cut out."""
@@ -96,7 +99,12 @@ class Recogniser:
         distances = self.encoder.distances(walk)
         nearest = int(distances.argmin())
         score = self.decision.inclusion(float(distances[nearest]))
-        if distances[nearest] <= self.decision.limit:
+        is_near = distances[nearest] <= self.decision.limit
+        # A stranger may tread more lightly than any resident.
+        least = self.least_vigours[nearest] if is_near else 0.7 * self.least_vigours.min()
+        if walk.derived(vigour) < least:
+            return Verdict(0, walk.duration, "undecided", reason="too faint for a walk")
+        if is_near:
             return Verdict(0, walk.duration, "resident", self.names[nearest], score)
         return Verdict(0, walk.duration, "stranger", None, score, "unlike every resident")
 
