@@ -50,7 +50,10 @@ class ArrayFile:
         if self._width > _MOST_VALUES_IN_A_PACKET:
             raise InputError(f"{self._width} values are too many for one packet; check --axes")
         beside = {key: value for key, value in vectors.items() if value.size == self._packets}
-        self._rssi = next((beside[key] for key in beside if _last_word(key) == "rssi"), None)
+        levels = (beside[key].flat() for key in beside if _last_word(key) == "rssi")
+        self._rssi = next(
+            (np.where(abs(it.astype(float)) < 1000, it, np.nan) for it in levels), None
+        )
         self._notes, self._skipped = [*source.notes], Counter(source.skipped)
 
         self._ours = np.ones(self._packets, bool)
@@ -79,17 +82,16 @@ class ArrayFile:
         for chunk in chunks:
             where = slice(filled, filled := filled + len(chunk))
             csi[where], times[where] = chunk.csi, chunk.times
-        rssi = self._rssi.flat()[self._ours] if self._rssi else None
+        rssi = None if self._rssi is None else self._rssi[self._ours]
         return Recording(csi, times, subcarriers=self._subcarriers, rssi=rssi, source=self._source)
 
     def chunks(self) -> Iterator[Recording]:
-        rssi = self._rssi.flat() if self._rssi else None
         for rows, block in self._blocks():
             yield Recording(
                 block.take(self._positions, axis=1),
                 rows / self._rate if self._times is None else self._times[rows],
                 subcarriers=self._subcarriers,
-                rssi=None if rssi is None else rssi[rows],
+                rssi=None if self._rssi is None else self._rssi[rows],
                 source=self._source,
             )
 
