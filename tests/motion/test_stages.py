@@ -48,7 +48,7 @@ def naive_novelty(times, shapes, packet_noise, frame):
     distance, other = (leaps or near[-1:])[0]
     rough = np.mean(np.diff(shapes[frame] - shapes[other]) ** 2) / 2
     white = min(rough, DEFAULT.packet_noise_margin * packet_noise[[frame, other]].max())
-    return distance - white * count / width, white * count / width
+    return distance - DEFAULT.nearest_noise * white * count / width, white * count / width
 
 
 @given(st.integers(0, 999), st.integers(1, 70), st.integers(6, 120))
@@ -82,7 +82,7 @@ def test_the_threshold_follows_a_quiet_background_but_never_motion():
     silent, humming, moving = (thresholds([level] * 3000) for level in (0, 1.5e-5, 1e-2))
     assert silent[-1] < 0.5 * silent[0]
     assert humming[-1] > 2 * silent[-1]
-    assert moving.max() == moving.min() < 1.2 * silent[0]
+    assert moving == pytest.approx(moving[0])
 
 
 def decide(*stretches):

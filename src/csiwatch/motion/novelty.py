@@ -66,7 +66,9 @@ def _measure(
                 * max(packet_noise[frame, link], packet_noise[other, link]),
             )
             noise[link, i] = white * len(bands) / width
-            change[link, i] = distances[rank, i] / len(bands) - noise[link, i]
+            change[link, i] = (
+                distances[rank, i] / len(bands) - tuning.nearest_noise * noise[link, i]
+            )
 
 
 @kernel()

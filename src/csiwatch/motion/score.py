@@ -49,13 +49,12 @@ def _score(
         for link in range(len(change)):
             if not math.isnan(change[link, frame]):
                 floor = least + tuning.noise_share * noise[link, frame]
-                ratio = change[link, frame] / floor
-                total += math.copysign(abs(ratio) ** tuning.link_power, ratio)
+                total += change[link, frame] / floor  # a noisy link counts for less
                 floors += floor
                 links += 1
         if links:
             floor = floors / links
-            changed = floor * max(total / links, 0.0) ** (1 / tuning.link_power)
+            changed = floor * max(total / links, 0.0)
             raised = tuning.background_gain * _quietest(background[0], changed, tuning)
             thresholds[frame] = floor + min(raised, tuning.most_raised)
             scores[frame] = changed / thresholds[frame]

@@ -30,18 +30,18 @@ class Tuning(NamedTuple):
     """A neighbour this many times farther than the one before is in another channel state."""
     packet_noise_margin: float = 2.0
     """Noise is at most this multiple of the distance between consecutive packets."""
+    nearest_noise: float = 0.65
+    """Noise alone puts the K-th nearest frame at about this share of the mean distance."""
 
     # Score
-    least_change: float = 2e-5
+    least_change: float = 1e-5
     """The threshold on a fast link without noise or background."""
-    lone_packet_change: float = 3.8e-4
+    lone_packet_change: float = 5e-4
     """Added for a frame of one packet, which nothing vouches for; less with more packets."""
-    noise_share: float = 0.26
-    link_power: float = 0.85
-    """The exponent of the mean over links. Below 1, the liveliest link counts for less."""
-    background_gain: float = 50.0
+    noise_share: float = 0.18
+    background_gain: float = 12.0
     """The threshold grows by this multiple of the quietest recent change..."""
-    most_raised: float = 2e-4
+    most_raised: float = 2.4e-4
     """...up to this, where it starts. The limit keeps long motion from becoming background."""
     background_smoothing: int = 7
     """In frames, as is the next."""
