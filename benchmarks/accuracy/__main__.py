@@ -8,14 +8,16 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.accuracy import overlay, protocol, real, studies
+from benchmarks.accuracy import delay, left_out, overlay, protocol, real, studies
 from benchmarks.accuracy.page import PAGE, rewrite
 from benchmarks.accuracy.run import FIRST_SEED, Run
 
 SECTIONS = {
     "real": real.section,
+    "left-out": left_out.section,
     "protocol": protocol.overall,
     "actions": protocol.by_action,
+    "delay": delay.section,
     "overlay": overlay.section,
     "conditions": protocol.by_condition,
     "rates": protocol.by_rate,
@@ -44,7 +46,10 @@ def main() -> None:
     with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
         run = Run(pool, options.data, options.scale, options.first_seed)
         for name in options.sections or SECTIONS:
-            if name in ("real", "overlay") and not (options.data / "motion.csv").is_file():
+            if (
+                name in ("real", "left-out", "overlay")
+                and not (options.data / "motion.csv").is_file()
+            ):
                 print(f"{name}: left out, no motion.csv in {options.data}", file=sys.stderr)
                 continue
             began = time.monotonic()

@@ -3,7 +3,7 @@
 import csv
 import runpy
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from difflib import SequenceMatcher
 from functools import partial
 from pathlib import Path
@@ -51,33 +51,37 @@ def labelled_span(recording: Recording, row: Row) -> Recording:
     return recording.between(float(row["start_s"]), float(row["end_s"]))
 
 
+def score(data: Path, found: Mapping[str, list[Interval]]) -> dict[str, dict[str, float]]:
+    """Each set's figures, from the intervals of each file."""
+    rows = [
+        {"file": file, "start_s": str(interval.start), "end_s": str(interval.end)}
+        for file, intervals in found.items()
+        for interval in intervals
+    ]
+    return _scorer(data)["score"](truth_rows(data), rows)
+
+
 def section(run: Run) -> str:
-    scorer = runpy.run_path(str(run.data.parent / "tools" / "score_motion.py"))
     truth = truth_rows(run.data)
     files = {row["file"]: row for row in truth}
-    results = list(run.pool.map(partial(_segment, data=run.data), files.values()))
-    scores = [
-        scorer["score"](
-            truth,
-            [
-                {"file": file, "start_s": str(interval.start), "end_s": str(interval.end)}
-                for file, found in zip(files, results, strict=True)
-                for interval in found[method]
-            ],
-        )
-        for method in ALL
-    ]
+    results = run.pool.map(partial(_segment, data=run.data), files.values())
+    found = dict(zip(files, results, strict=True))
+    scores = [score(run.data, {file: found[file][method] for file in files}) for method in ALL]
     # Where a set has no stillness, the moving variance has nothing to be calibrated on.
     uncalibrated = {r["set"] for r in truth} - {r["set"] for r in truth if r["label"] == "still"}
     scores[list(ALL.values()).index(moving_variance)].update({name: {} for name in uncalibrated})
-    rows = [["**Mean error %**", "", *map(scorer["mean_error"], scores)]]
+    rows = [["**Mean error %**", "", *map(_scorer(run.data)["mean_error"], scores)]]
     for figure, title in _FIGURES.items():
-        sets = [name for name in scores[0] if any(figure in score[name] for score in scores)]
+        sets = [name for name in scores[0] if any(figure in each[name] for each in scores)]
         rows += [
-            ["" if index else title, f"`{name}`", *(score[name].get(figure) for score in scores)]
+            ["" if index else title, f"`{name}`", *(each[name].get(figure) for each in scores)]
             for index, name in enumerate(sets)
         ]
     return table(["Figure", "Set", *ALL], rows)
+
+
+def _scorer(data: Path) -> dict:
+    return runpy.run_path(str(data.parent / "tools" / "score_motion.py"))
 
 
 def _read(data: Path, row: Row) -> Recording:
