@@ -12,7 +12,7 @@ from csiwatch.identity.light import LightEncoder
 from csiwatch.identity.pattern import PatternModel, patterns
 from csiwatch.identity.roster import Roster
 from csiwatch.identity.signals import DOPPLER_HZ, doppler, interpolate, resample
-from csiwatch.identity.walks import Layout, make_walk
+from csiwatch.identity.walks import Layout, find_walks, make_walk, stream_walks
 from csiwatch.simulation import Home
 from tests.identity.walkers import roster, walk, walks
 
@@ -113,3 +113,12 @@ def test_a_walk_keeps_the_packets_of_one_layout():
     assert make_walk(motion).relative.shape == (59, 2, 8)
     both_streams = Layout(8, ((0, 0), (0, 1), (1, 0), (1, 1)))
     assert make_walk(motion, both_streams).relative.shape == (40, 4, 8)
+
+
+def test_walks_in_chunks_are_those_of_the_whole():
+    whole = Home(1).timeline(120, pause_s=(5, 40)).record()
+    chunks = (whole[start : start + 77] for start in range(0, len(whole), 77))
+    expected = find_walks(whole)
+    assert len(expected) > 2
+    for found, one in zip(stream_walks(chunks), expected, strict=True):
+        np.testing.assert_array_equal(found.csi, one.csi)

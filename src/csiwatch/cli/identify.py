@@ -13,14 +13,12 @@ import typer
 
 from csiwatch.cli.batching import Jobs, Paths, Results, Scheduler, find_captures, process
 from csiwatch.cli.console import notice
-from csiwatch.cli.notices import gap_notices, source_notices
 from csiwatch.cli.options import Axes, Rate, Sender, Variable
-from csiwatch.cli.residents import SiteFolder
+from csiwatch.cli.residents import SiteFolder, walks_of
 from csiwatch.errors import InputError
 
 if TYPE_CHECKING:
     from csiwatch.identity.site import EncoderName, Site
-    from csiwatch.intervals import Interval
 
 _COLUMNS = ("file", "start_s", "end_s", "verdict", "person", "score", "reason")
 
@@ -62,15 +60,10 @@ class IdentifyJob:
     reading: dict[str, Any]
 
     def __call__(self, file: str) -> dict[str, Any]:
-        from csiwatch.formats import read
-        from csiwatch.identity.walks import find_walks
-
-        recording = read(file, **self.reading)
-        gaps: list[Interval] = []
         site = _open(self.folder, self.encoder)
-        verdicts = [asdict(site.judge(walk)) for walk in find_walks(recording, on_gap=gaps.append)]
-        notices = source_notices(recording.source) + gap_notices(gaps)
-        return {"verdicts": verdicts, "notices": notices + ["no walk found"] * (not verdicts)}
+        notices: list[str] = []
+        verdicts = [asdict(site.judge(walk)) for walk in walks_of(file, self.reading, notices)]
+        return {"verdicts": verdicts, "notices": notices}
 
 
 @lru_cache(maxsize=1)

@@ -3,20 +3,44 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from csiwatch.cli.batching import Paths, find_captures, printable
 from csiwatch.cli.console import notice, report_error
-from csiwatch.cli.notices import source_notices
+from csiwatch.cli.notices import gap_notices, source_notices
 from csiwatch.cli.options import Axes, Rate, Sender, Variable
 from csiwatch.errors import CsiwatchError
 
+if TYPE_CHECKING:
+    from csiwatch.intervals import Interval
+    from csiwatch.recording import Recording
+
 SiteFolder = Annotated[Path, typer.Option("--site", metavar="DIR", help="The site's folder.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The resident.")]
+
+
+def walks_of(file: str, reading: dict[str, Any], notices: list[str]) -> Iterator[Recording]:
+    """The walks in a capture. At their end, `notices` gets what its user should hear."""
+    from csiwatch.formats import stream
+    from csiwatch.identity.walks import stream_walks
+
+    about_source: list[str] = []
+    gaps: list[Interval] = []
+
+    def chunks() -> Iterator[Recording]:
+        for chunk in stream(file, **reading):
+            about_source[:] = source_notices(chunk.source)
+            yield chunk
+
+    walk = None
+    for walk in stream_walks(chunks(), on_gap=gaps.append):
+        yield walk
+    notices += about_source + gap_notices(gaps) + ["no walk found"] * (walk is None)
 
 
 def enroll(
@@ -33,24 +57,21 @@ def enroll(
     axes: Axes = None,
 ) -> None:
     """Add a resident's walks, from short clips or one long capture."""
-    from csiwatch.formats import read
     from csiwatch.identity.people import check_name
     from csiwatch.identity.site import Site
-    from csiwatch.identity.walks import find_walks
 
     check_name(name)
+    reading = {"rate": rate, "sender": sender, "variable": variable, "axes": axes}
     walks, failed = [], False
     for file in find_captures(paths):
+        notices: list[str] = []
         try:
-            recording = read(file, rate=rate, sender=sender, variable=variable, axes=axes)
-            found = find_walks(recording)
+            walks += list(walks_of(file, reading, notices))
         except (CsiwatchError, OSError) as error:
             report_error(error if file in str(error) else CsiwatchError(f"{file}: {error}"))
             failed = True
-            continue
-        for sentence in source_notices(recording.source) + ["no walk found"] * (not found):
+        for sentence in notices:
             notice(printable(f"{file}: {sentence}"))
-        walks += found
     if failed and not walks:
         raise typer.Exit(1)
     enrolment = Site(site).enroll_walk(name, *walks, visit=visit and printable(visit))

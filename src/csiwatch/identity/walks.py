@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -22,6 +23,7 @@ SHORTEST_S = 1.0
 LONGEST_S = 25.0
 PIECE_S = 10.0
 """Motion that lasts longer than `LONGEST_S` is cut into walks of about this length."""
+_HINDSIGHT_S = 30.0  # well over what the segmenter takes to settle a start
 _FEWEST_PACKETS = 10
 _HIGHEST_RATE = 500.0
 
@@ -78,16 +80,43 @@ class Walk:
         return [slice(*edge) for edge in edges if edge[1] - edge[0] > 2] or [slice(None)]
 
 
-def find_walks(
-    recording: Recording, *, on_gap: Callable[[Interval], None] | None = None
-) -> list[Recording]:
+def find_walks(recording: Recording) -> list[Recording]:
     """The recording's motion intervals, with long ones cut into pieces."""
+    return list(stream_walks([recording]))
+
+
+def stream_walks(
+    chunks: Iterable[Recording], *, on_gap: Callable[[Interval], None] | None = None
+) -> Iterator[Recording]:
+    """`find_walks` on consecutive chunks, of which only those with motion stay in memory."""
     from csiwatch.motion import Segmenter  # loads Numba, which listing or forgetting never needs
 
     segmenter = Segmenter(on_gap=on_gap)
-    intervals = segmenter.push(recording) + segmenter.finish()
-    pieces = [piece for interval in intervals for piece in _pieces(interval)]
-    return [walk for piece in pieces if len(walk := recording.between(piece.start, piece.end))]
+    history: deque[Recording] = deque()
+    for chunk in filter(len, chunks):
+        history.append(chunk)
+        yield from _cut_out(segmenter.push(chunk), history)
+        start = segmenter.moving_since
+        needed = (chunk.times[0] if start is None else start) - _HINDSIGHT_S
+        while history[0].times[-1] < needed:
+            history.popleft()
+    yield from _cut_out(segmenter.finish(), history)
+
+
+def _cut_out(intervals: list[Interval], chunks: Sequence[Recording]) -> Iterator[Recording]:
+    pieces = (piece for interval in intervals for piece in _pieces(interval))
+    return filter(None, (packets_in(piece, chunks) for piece in pieces))
+
+
+def packets_in(span: Interval, chunks: Iterable[Recording]) -> Recording | None:
+    """A copy of the packets that consecutive chunks have within `span`, if there are any."""
+    near = (c for c in chunks if c.times[0] <= span.end and c.times[-1] >= span.start)
+    parts = [part for chunk in near if len(part := chunk.between(span.start, span.end))]
+    if not parts:
+        return None
+    # Packets on both sides of a change of subcarriers can share an instant.
+    width = parts[len(parts) // 2].csi.shape[1]
+    return Recording.join([part for part in parts if part.csi.shape[1] == width])
 
 
 def _pieces(interval: Interval) -> list[Interval]:
