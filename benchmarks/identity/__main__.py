@@ -34,7 +34,7 @@ def figure_table(runs: Runs, protocols, methods, figures) -> str:
 
 
 def light(runs):
-    return figure_table(runs, MAIN, UNTRAINED, OPEN_SET)
+    return figure_table(runs, [*MAIN, "simulated, one day"], UNTRAINED, OPEN_SET)
 
 
 def alone(runs):

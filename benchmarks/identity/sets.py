@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 from csiwatch.evaluation.identity.protocol import Draw, draws
@@ -20,6 +21,7 @@ class Protocol:
     strangers: int | None = None
     visit: str | None = None
     test_visit: str | None = None
+    one_day: bool = False
 
 
 PROTOCOLS = {
@@ -31,6 +33,7 @@ PROTOCOLS = {
     "room b to a": Protocol("two-rooms", 3, visit="room-b", test_visit="room-a"),
     "pacing, second day": Protocol("pacing", 5, visit="2025-03-11", test_visit="2025-03-13"),
     "simulated": Protocol("simulated", 5, 10),
+    "simulated, one day": Protocol("simulated", 5, 10, one_day=True),
     "doorway, one resident": Protocol("doorway", 1),
     "pacing, one resident": Protocol("pacing", 1, 10),
     "room a, one resident": Protocol("two-rooms", 1, visit="room-a"),
@@ -41,7 +44,7 @@ PROTOCOLS = {
 def drawn(data: Path, name: str, number: int) -> tuple[Subjects, Draw]:
     protocol = PROTOCOLS[name]
     if protocol.set == "simulated":
-        subjects = _simulated(FIRST_SEED + number % HOMES)
+        subjects = _simulated(FIRST_SEED + number % HOMES, protocol.one_day)
     else:
         subjects = _real(data, protocol.set, protocol.visit, protocol.test_visit)
     *_, draw = draws(
@@ -58,14 +61,15 @@ def _real(data: Path, subset: str, visit: str | None, test_visit: str | None) ->
 
 
 @cache
-def _simulated(seed: int) -> Subjects:
+def _simulated(seed: int, one_day: bool) -> Subjects:
     home, subjects = Home(seed), Subjects()
-    for person in range(15):
-        for day in ENROLLED_DAYS:
-            for take in range(WALKS_A_DAY):
-                subjects.enrol(
-                    str(person), home.walk(person, day=day, take=take).record(), str(day)
-                )
-        for day in TESTED_DAYS:
-            subjects.test(str(person), home.walk(person, day=day).record())
+    enrolled = list(product(ENROLLED_DAYS, range(WALKS_A_DAY)))
+    passes = enrolled + [(day, 0) for day in TESTED_DAYS]
+    for person, (number, (day, take)) in product(range(15), enumerate(passes)):
+        day, take = (0, number) if one_day else (day, take)
+        recording = home.walk(person, day=day, take=take).record()
+        if number < len(enrolled):
+            subjects.enrol(str(person), recording, str(day))
+        else:
+            subjects.test(str(person), recording)
     return subjects
