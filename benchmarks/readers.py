@@ -143,9 +143,27 @@ def _measure(read, small, large, runs):
     return Cost(min(seconds), peaks[0] - before, peaks[0])
 
 
-def measure(read, small, large, runs=_RUNS):
+def _feed_microseconds(path):
+    from csiwatch.formats import Decoder
+
+    decoder = Decoder()
+    with path.open("rb") as file:
+        decoder.feed(file.read(100_000))
+        pieces = [file.read(1000) for _ in range(2000)]
+    start = time.process_time()
+    for piece in pieces:
+        decoder.feed(piece)
+    return (time.process_time() - start) / len(pieces) * 1e6
+
+
+def in_new_process(function, *arguments):
+    """This process must stay small, since its children inherit its peak."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(_measure, read, str(small), str(large), runs).result()
+        return process.submit(function, *arguments).result()
+
+
+def measure(read, small, large, runs=_RUNS):
+    return in_new_process(_measure, read, str(small), str(large), runs)
 
 
 def repeat(sample, header, megabytes, path):
@@ -178,8 +196,6 @@ def compare(data, cases, megabytes, scratch):
 
 
 def stream_and_feed(data, megabytes, scratch):
-    from csiwatch.formats import Decoder
-
     print(
         f"\n| Input | Peak of `stream` on {megabytes:g} MB | On ten times that "
         "| `Decoder.feed` of 1000 bytes |\n| --- | ---: | ---: | ---: |"
@@ -189,12 +205,7 @@ def stream_and_feed(data, megabytes, scratch):
         for size in (10 * megabytes, megabytes):
             repeat(sample, case.header, size, scratch)
             peaks.append(measure(streamed, sample, scratch, runs=1).peak_mb)
-        with scratch.open("rb") as file:
-            pieces = [file.read(1000) for _ in range(2000)]
-        decoder, start = Decoder(), time.process_time()
-        for piece in pieces:
-            decoder.feed(piece)
-        microseconds = (time.process_time() - start) / len(pieces) * 1e6
+        microseconds = in_new_process(_feed_microseconds, scratch)
         print(f"| {case.name} | {peaks[1]:.0f} MB | {peaks[0]:.0f} MB | {microseconds:.0f} µs |")
 
 

@@ -121,7 +121,9 @@ class CaptureFile:
         return _Survey(link, link.shape(kinds), source, rate)
 
     def _batches(self, framer: Framer) -> Iterator[Batch]:
-        for start in range(0, self._size, BLOCK_BYTES):
-            self._file.seek(start)
-            block = self._file.read(min(BLOCK_BYTES, self._size - start))
-            yield framer.push(block, final=start + BLOCK_BYTES >= self._size)
+        # With a new block for each read, the allocator gives up its pages and asks for them again.
+        block = memoryview(bytearray(min(BLOCK_BYTES, self._size)))
+        self._file.seek(0)
+        for left in range(self._size, 0, -BLOCK_BYTES):
+            size = self._file.readinto(block[:left])  # type: ignore[attr-defined]
+            yield framer.push(block[:size], final=left <= BLOCK_BYTES)

@@ -62,9 +62,9 @@ class Framer:
         only = f", only {skipped}" if skipped else ""
         return InputError(f"it has no whole {self.format.name} packet{only}")
 
-    def push(self, more: bytes, *, final: bool = False) -> Batch:
+    def push(self, more: bytes | memoryview, *, final: bool = False) -> Batch:
         """The records that are now certain. After `final`, none is held back."""
-        self._buffer += more + b"\n" if final and self.format.text else more
+        self._buffer = b"".join((self._buffer, more, b"\n" * (final and self.format.text)))
         data = np.frombuffer(self._buffer, np.uint8)
         rows = self._scan(data, final)
         if not self._begun and len(rows):

@@ -32,7 +32,8 @@ class Cells(NamedTuple):
         return raw.decode(errors="replace").strip().strip('"')
 
     def numbers_in_lines(self) -> Integers:
-        return np.add.reduceat(~np.isnan(self.values), self.firsts[:-1], dtype=np.int64)
+        texts = np.flatnonzero(np.isnan(self.values.real))
+        return np.diff(self.firsts) - np.diff(np.searchsorted(texts, self.firsts))
 
 
 def split(data: bytes, separator: str) -> Cells:
