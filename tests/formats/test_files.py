@@ -155,10 +155,12 @@ def test_stream_holds_little_of_a_long_capture(tmp_path):
     assert peak < path.stat().st_size / 2
 
 
-def test_a_capture_loads_no_heavy_library_of_ours(tmp_path):
-    (tmp_path / "a.dat").write_bytes(b"".join(CAPTURES["intel5300"][1]))
+@pytest.mark.parametrize("format", ["intel5300", "esp32"])
+def test_a_compiled_reader_loads_no_heavy_library(tmp_path, format):
+    (tmp_path / "a.dat").write_bytes(b"".join(CAPTURES[format][1]))
+    read(tmp_path / "a.dat")
     code = (
         "import sys, csiwatch; csiwatch.read(sys.argv[1]); "
-        "assert not {'h5py', 'scipy.io', 'matplotlib', 'rich'} & set(sys.modules)"
+        "assert not {'h5py', 'scipy.linalg', 'matplotlib', 'rich'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, tmp_path / "a.dat"], check=True)

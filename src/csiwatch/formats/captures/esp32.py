@@ -217,7 +217,7 @@ def _next_number(data: Bytes, at: int) -> tuple[int, int]:
 
 @kernel()
 def _unpack_list(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
-    numbers = np.empty(2 * positions.max() + 2, np.float32)
+    numbers = np.empty(2 * max(positions) + 2, np.float32)  # `.max()` would make Numba load SciPy
     for row in rows:
         at = row[r.VALUES]
         for number in range(len(numbers)):
