@@ -9,11 +9,14 @@ import numpy as np
 from benchmarks.accuracy import real
 from benchmarks.accuracy.page import table
 from benchmarks.accuracy.run import Run
-from csiwatch import Recording, Segmenter
+from csiwatch import Interval, Recording, Segmenter
+from csiwatch.evaluation import MotionScore
 from csiwatch.motion.tuning import DEFAULT, Tuning
+from csiwatch.simulation import trial
 
 _DRAWS = 200
 _SPREAD = 3.0
+_TUNING_SEEDS = range(60)
 _CONSTANTS = (
     "least_change",
     "lone_packet_change",
@@ -74,9 +77,17 @@ def _recordings(data: Path) -> dict[str, Recording]:
     return {rows[0]["file"]: recording for recording, rows in real.labelled_recordings(data)}
 
 
+@cache
+def _trials() -> list[tuple[Recording, list[Interval]]]:
+    return [(scene.record(), scene.truth) for scene in map(trial, _TUNING_SEEDS)]
+
+
 def _score(tuning: Tuning, data: Path) -> Figures:
-    found = {}
-    for file, recording in _recordings(data).items():
+    def segment(recording: Recording) -> list[Interval]:
         segmenter = Segmenter(tuning=tuning)
-        found[file] = segmenter.push(recording) + segmenter.finish()
-    return real.score(data, found)
+        return segmenter.push(recording) + segmenter.finish()
+
+    found = {file: segment(recording) for file, recording in _recordings(data).items()}
+    trials = (MotionScore.of(truth, segment(recording)) for recording, truth in _trials())
+    overlap = sum(trials, MotionScore()).figures()["t_iou"]
+    return real.score(data, found) | {"simulated": {"missed %": 100 * (1 - overlap)}}

@@ -21,7 +21,7 @@ class Tuning(NamedTuple):
     bands_per_root: float = 1.1
     """N subcarriers are pooled into this many bands times the square root of N."""
     frames_back: int = 24
-    frames_ahead: int = 8
+    frames_ahead: int = 7
     exclusion_s: float = 0.13
     """Frames closer in time than this are no neighbours: a slow body has not moved yet."""
     neighbour_share: float = 0.15
@@ -66,10 +66,10 @@ class Tuning(NamedTuple):
     """The level on each side of an edge is a mean over at most this long."""
     start_depth: float = 0.42
     """Where a start lies, as a share of the way from the moving level down to the still one."""
-    end_depth: float = 0.2
+    end_depth: float = 0.19
     trim_s: float = 0.7
     """The most that is cut from an end, where a body settles after its movement."""
-    margin_s: float = 0.025
+    margin_s: float = 0.015
     """Added to each edge: a body has moved a little before it shows."""
     border_s: float = 0.4
     """An edge this close to where the data start or stop moves there."""
