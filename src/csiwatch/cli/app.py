@@ -1,16 +1,18 @@
 """The list of commands, and the one place where errors become an exit status."""
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
 
 from csiwatch import __version__
 from csiwatch.cli.console import report_error
-from csiwatch.cli.demo import demo
 from csiwatch.cli.convert import convert
+from csiwatch.cli.demo import demo
+from csiwatch.cli.evaluate import evaluate
 from csiwatch.cli.evaluate_identity import evaluate_identity
 from csiwatch.cli.events import events
-from csiwatch.cli.evaluate import evaluate
 from csiwatch.cli.identify import identify
 from csiwatch.cli.info import info
 from csiwatch.cli.live import live
@@ -62,6 +64,9 @@ def _options(
 
 
 def main() -> None:
+    # Otherwise a short run spends much of its time searching Numba's modules for garbage.
+    gc.set_threshold(100_000, 1, 1)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="csiwatch")
     except (CsiwatchError, OSError) as error:
