@@ -12,8 +12,10 @@ def test_folders_expand_in_order_spelled_as_given(tmp_path, monkeypatch):
         Path(name).touch()
     Path("d/loop").symlink_to(tmp_path / "d")
     os.mkfifo("d/pipe")
+    Path("d/piped").symlink_to("pipe")
+    Path("d/self").symlink_to("self")
     files = expand(["first", "./d/", "d/b", "absent"], wanted=lambda file: "skip" not in file)
-    assert files == ["first", "./d/a/z", "./d/b", "absent"]
+    assert files == ["first", "./d/a/z", "./d/b", "./d/self", "absent"]
 
 
 def test_a_failed_write_leaves_the_earlier_file(tmp_path):

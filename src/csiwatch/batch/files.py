@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,9 +28,13 @@ def expand(paths: Iterable[str], *, wanted: Callable[[str], bool] = lambda file:
         for entry in entries:
             if entry.name.startswith("."):
                 continue
-            if entry.is_dir():
+            try:
+                mode = entry.stat().st_mode
+            except OSError:  # such as a link that leads nowhere, or to itself
+                mode = stat.S_IFREG
+            if stat.S_ISDIR(mode):
                 yield from walk(entry.path)
-            elif (entry.is_file() or entry.is_symlink()) and wanted(entry.path):
+            elif stat.S_ISREG(mode) and wanted(entry.path):
                 yield entry.path
 
     files: dict[Path, str] = {}

@@ -34,22 +34,10 @@ Results = Iterable[tuple[str, dict[str, Any]]]
 
 _OTHER_SUFFIXES = {
     *(".md", ".rst", ".pdf", ".html", ".png", ".jpg", ".jpeg", ".svg", ".mp4", ".wav"),
-    *(
-        ".py",
-        ".pyc",
-        ".m",
-        ".ipynb",
-        ".sh",
-        ".json",
-        ".toml",
-        ".yaml",
-        ".yml",
-        ".rttm",
-        ".partial",
-        ".datstp",
-    ),
+    *(".py", ".pyc", ".m", ".ipynb", ".sh", ".json", ".toml", ".yaml", ".yml", ".ini", ".db"),
+    *(".rttm", ".partial", ".datstp"),
 }
-_OTHER_NAMES = {"readme", "license", "licence", "thumbs", "desktop"}
+_OTHER_NAMES = {"readme", "license", "licence"}
 
 
 def find_captures(paths: list[str], *, outputs: Iterable[Path | None] = ()) -> list[str]:
@@ -107,6 +95,8 @@ def process(
     """
     from csiwatch.batch import replacing, run
 
+    if output and _is_capture(output):  # as `-o *.csv` would have it
+        raise InputError(f"{output}: it is a capture, which the results must not replace")
     if output and len(files) > 1 and (output.is_file() or not output.exists()):
         journal = journal or output.with_name(f".{output.name}.resume")
     failed: list[str] = []
@@ -177,6 +167,18 @@ def _progress(total: int) -> Iterator[Callable[[], None]]:
     ) as bar:
         task = bar.add_task("", total=total)
         yield lambda: bar.advance(task)
+
+
+def _is_capture(path: Path) -> bool:
+    from csiwatch.formats.labels import is_label_file
+
+    if not path.is_file() or not path.stat().st_size or is_label_file(path):
+        return False
+    from csiwatch.formats import stream
+
+    with suppress(InputError, OSError):
+        return bool(next(stream(path, rate=1)))
+    return False
 
 
 def _is_among(file: str, others: list[os.stat_result]) -> bool:

@@ -48,7 +48,7 @@ def convert(
     if is_folder and (source.is_relative_to(out.resolve()) or out.resolve().is_relative_to(source)):
         raise InputError(f"{out}: the input and output folders must not contain each other")
     files = find_captures([path], outputs=[] if to_folder else [out])
-    if to_folder:
+    if is_folder:
         out.mkdir(parents=True, exist_ok=True)
     job = partial(
         convert_file,
