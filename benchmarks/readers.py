@@ -127,19 +127,20 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def _peak_mb():
+def peak_mb(children=False):
     unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    whose = resource.RUSAGE_CHILDREN if children else resource.RUSAGE_SELF
+    return resource.getrusage(whose).ru_maxrss * unit / 1e6
 
 
 def _measure(read, small, large, runs):
     read(path=small)
-    before, seconds, peaks = _peak_mb(), [], []
+    before, seconds, peaks = peak_mb(), [], []
     for _ in range(runs):
         start = time.process_time()
         read(path=large)
         seconds.append(time.process_time() - start)
-        peaks.append(_peak_mb())
+        peaks.append(peak_mb())
     return Cost(min(seconds), peaks[0] - before, peaks[0])
 
 
