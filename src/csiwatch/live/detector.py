@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, Literal
 
-from csiwatch.identity.walks import LONGEST_S, PIECE_S
+from csiwatch.identity.walks import LONGEST_S, PIECE_S, packets_in
 from csiwatch.intervals import Interval
 from csiwatch.live.events import Event, iso_time
 from csiwatch.motion import Segmenter
@@ -140,10 +140,6 @@ class Detector:
             self._judge(until=self._unjudged_from + PIECE_S)
 
     def _judge(self, *, until: float) -> None:
-        start, self._unjudged_from = self._unjudged_from, until
-        parts = [part for chunk in self._history if len(part := chunk.between(start, until))]
-        if self._on_walk and parts:
-            # Packets on both sides of a change of subcarriers can share an instant.
-            width = parts[len(parts) // 2].csi.shape[1]
-            walk = Recording.join([part for part in parts if part.csi.shape[1] == width])
-            self._on_walk(Interval(start, until), walk)
+        span, self._unjudged_from = Interval(self._unjudged_from, until), until
+        if self._on_walk and (walk := packets_in(span, self._history)):
+            self._on_walk(span, walk)
