@@ -1,19 +1,31 @@
+import gzip
+import io
 import json
 import os
 import signal
 import socket
+import time
 
 import numpy as np
 import pytest
 
 from csiwatch import read, segment
-from csiwatch.live import dashboard
+from csiwatch.live import dashboard, link, silence, spool
 from csiwatch.live.config import load_config
 from csiwatch.live.link import Link
 from csiwatch.live.monitor import Monitor
-from tests.live.parts import NEVER_SILENT_S, Feed, capture, process, read_until, running
+from tests.live.parts import NEVER_SILENT_S, Feed, capture, eventually, process, read_until, running
 
 PATIENT = ("--silence-s", NEVER_SILENT_S)
+
+
+@pytest.fixture
+def pipe(monkeypatch):
+    """Stands in for standard input."""
+    feed = Feed()
+    feed.endless = False
+    monkeypatch.setattr("csiwatch.live.monitor.open_source", lambda link: feed)
+    return feed
 
 
 def assert_same_intervals(output, path, link=None):
@@ -35,16 +47,80 @@ def test_a_piped_capture_gives_the_intervals_of_segment_and_nothing_else(tmp_pat
 
 
 @pytest.mark.parametrize("folder", ["loops", "no-line-of-sight", "one-minute", "quiet-or-walk"])
-def test_real_captures_give_the_intervals_of_segment(real_data, cli, monkeypatch, folder):
+def test_real_captures_give_the_intervals_of_segment(real_data, cli, pipe, folder):
     path = next(p for p in sorted((real_data / "motion" / folder).iterdir()) if segment(read(p)))
-    feed = Feed()
-    feed.endless, data = False, path.read_bytes()
+    data = path.read_bytes()
     for piece in (*(data[at : at + 4096] for at in range(0, len(data), 4096)), None):
-        feed.send(piece)
-    monkeypatch.setattr("csiwatch.live.monitor.open_source", lambda link: feed)
+        pipe.send(piece)
     result = cli("live", "-", *PATIENT)
     assert result.status == 0
     assert_same_intervals(result.out, path)
+
+
+def test_a_pause_of_a_stored_captures_writer_changes_nothing(pipe, monkeypatch, tmp_path):
+    monkeypatch.setattr(silence, "PATIENCE_S", NEVER_SILENT_S)
+    data = capture("intel")
+    (tmp_path / "capture").write_bytes(data)
+    with running("-", silence_s=1.5) as monitor:
+        pipe.send(data[:200_000])
+        monitor.until("motion_start")
+        time.sleep(2)
+        pipe.send(data[200_000:])
+        monitor.until("motion_end", 3)
+    assert len(monitor.seen) == 6
+    assert_same_intervals("\n".join(e.as_json() for e in monitor.seen), tmp_path / "capture")
+
+
+@pytest.mark.parametrize("form", ["gzip", "table", "array"])
+def test_what_is_no_stream_of_records_can_be_piped_too(cli, pipe, tmp_path, form):
+    path, data = tmp_path / "capture", io.BytesIO()
+    path.write_bytes(capture("esp32", 17))
+    recording = read(path)
+    amplitudes = np.abs(recording.csi[:, :, 0, 0])
+    if form == "gzip":
+        data.write(gzip.compress(path.read_bytes(), 1))
+    elif form == "table":
+        header = ",".join(["time_s", *(f"amp_{n}" for n in range(amplitudes.shape[1]))])
+        np.savetxt(
+            data, np.c_[recording.times, amplitudes], "%.6f", ",", header=header, comments=""
+        )
+    else:
+        np.savez(data, csi=amplitudes, times=recording.times)
+    path.write_bytes(data.getvalue())
+    pipe.send(data.getvalue())
+    pipe.send(None)
+    assert_same_intervals(cli("live", "-", *PATIENT).out, path)
+
+
+def test_endless_garbage_in_a_pipe_does_not_fill_the_disk(cli, pipe, monkeypatch):
+    monkeypatch.setattr(spool, "MOST_BYTES", 1000)
+    pipe.send(b"garbage\n" * 200)
+    result = cli("live", "-", *PATIENT)
+    assert (result.status, "as a file" in result.err) == (1, True)
+
+
+def test_a_pipe_that_ends_beside_other_links_is_a_lost_signal():
+    hall, attic = Feed(), Feed()
+    hall.endless = False
+    hall.send(capture("intel", 17))
+    hall.send(None)
+    config = load_config(["hall=a", "attic=b"], dashboard="off", silence_s=NEVER_SILENT_S)
+    with Monitor(config, sources={"hall": hall, "attic": attic}) as monitor:
+        lost = next(event for event in monitor.events() if event.kind == "signal_lost")
+        assert (lost.link, monitor.links["hall"].state) == ("hall", "lost")
+
+
+def test_a_stalled_link_is_not_shown_as_still(monkeypatch):
+    feed = Feed()
+    with running(feed) as monitor:
+        feed.send(capture("intel", 17)[:200_000])
+        monitor.until("motion_start")
+        monkeypatch.setattr(link, "STALLED_S", 0.5)
+        with monitor._publishing:  # the link sticks at its next event, as when nobody reads them
+            feed.send(capture("intel", 17)[200_000:])
+            eventually(lambda: monitor.hall.detector.state == "still")
+            eventually(lambda: monitor.hall.health()["state"] == "lost")
+        eventually(lambda: monitor.hall.health()["state"] == "still")
 
 
 @pytest.mark.parametrize("data", [b"", b"hello\n" * 999])

@@ -93,3 +93,8 @@ def test_a_secret_comes_from_the_environment_or_a_file(tmp_path, monkeypatch):
     (tmp_path / "password").write_text("two\n")
     monkeypatch.setenv("CSIWATCH_MQTT_PASSWORD_FILE", str(tmp_path / "password"))
     assert secret("MQTT_PASSWORD") == "two"
+
+
+def test_a_home_that_is_not_known_is_an_ordinary_folder(tmp_path):
+    (tmp_path / "live.toml").write_text("site = '~no-such-user/home'")
+    assert load_config(["-"], tmp_path / "live.toml").site == tmp_path / "~no-such-user/home"

@@ -11,7 +11,7 @@ import pytest
 from csiwatch import read, segment
 from csiwatch.errors import InputError
 from csiwatch.formats.captures import pcap
-from csiwatch.live import link
+from csiwatch.live import link, silence
 from csiwatch.live.sources import Replay
 from tests.live.parts import (
     Board,
@@ -135,7 +135,7 @@ def test_silence_ends_motion_and_is_never_stillness():
 
 @pytest.mark.parametrize(("data", "cause"), [(b"", "nothing arrives"), (b"\xfe", "no new CSI")])
 def test_a_radio_that_never_starts_is_lost(monkeypatch, data, cause):
-    monkeypatch.setattr(link, "FIRST_PACKET_S", 0)
+    monkeypatch.setattr(silence, "PATIENCE_S", 0)
     feed = Feed()
     feed.send(data)
     with running(feed, silence_s=1.5) as monitor:

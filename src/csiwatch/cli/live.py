@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from csiwatch.cli.console import notice
-from csiwatch.cli.options import Rate, Sender
+from csiwatch.cli.options import Axes, Rate, Sender, Variable
 
 if TYPE_CHECKING:
     from csiwatch.live.monitor import Monitor
@@ -68,6 +68,8 @@ def live(
     ] = None,
     rate: Rate = None,
     sender: Sender = None,
+    variable: Variable = None,
+    axes: Axes = None,
 ) -> None:
     """Watch radios and report motion, walks and lost signals as they happen."""
     from csiwatch.live.config import load_config
@@ -89,6 +91,8 @@ def live(
         silence_s=silence_s,
         rate=rate,
         sender=sender,
+        variable=variable,
+        axes=axes,
     )
     if mqtt_remove:
         from csiwatch.live.mqtt import remove_devices

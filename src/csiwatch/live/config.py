@@ -30,6 +30,8 @@ class LinkConfig:
     baud: int | None = None
     rate: float | None = None
     sender: str | None = None
+    variable: str | None = None
+    axes: str | None = None
     sensitivity: float = 1.0
     silence_s: float = 3.0
     speed: float | None = None
@@ -42,6 +44,11 @@ class LinkConfig:
             )
         if self.silence_s < GAP_S:
             raise InputError(f"silence_s must be at least {GAP_S}, not {self.silence_s}")
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The options of `csiwatch.read`."""
+        return {key: getattr(self, key) for key in ("rate", "sender", "variable", "axes")}
 
 
 @dataclass(frozen=True)
@@ -106,6 +113,11 @@ def host_and_port(address: str, *, example: str) -> tuple[str, int]:
     raise InputError(f"{address!r} must be an address and a port, as in {example}")
 
 
+def expanded(path: str) -> Path:
+    """Unlike `Path.expanduser`, this leaves a `~` alone where no home is known."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def _link_from(text: str, *, taken: set[str]) -> LinkConfig:
     name, equals, source = text.partition("=")
     if equals and "/" not in name and not Path(text).exists():
@@ -136,7 +148,7 @@ def _link_in(name: str, table: Mapping[str, Any], folder: Path) -> LinkConfig:
         raise InputError(f"[links.{name}] needs a source")
     if not re.fullmatch(r"-|COM\d+|\w+://.*", source):
         prefix = "follow:" if source.startswith("follow:") else ""
-        source = prefix + str(folder / Path(source.removeprefix(prefix)).expanduser())
+        source = prefix + str(folder / expanded(source.removeprefix(prefix)))
     return LinkConfig(name, source, **settings)
 
 
@@ -160,7 +172,7 @@ def _checked(table: Mapping[str, Any], kind: type, folder: Path, where: str) -> 
         }.get(types[key], ((str,), "text in quotes"))
         if type(value) not in accepted:
             raise InputError(f"{key} at {where} must be {wanted}")
-        settings[key] = folder / Path(value).expanduser() if types[key] is Path else value
+        settings[key] = folder / expanded(value) if types[key] is Path else value
     return settings
 
 

@@ -5,18 +5,20 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from threading import Event as Flag
 from typing import TYPE_CHECKING, Any
 
 from csiwatch.errors import CsiwatchError, InputError
 from csiwatch.intervals import Interval
 from csiwatch.live.config import LinkConfig
-from csiwatch.live.detector import Detector
+from csiwatch.live.detector import Detector, State
 from csiwatch.live.events import Event
 from csiwatch.live.inbox import Break, Inbox, Piece
 from csiwatch.live.recorder import Recorder
+from csiwatch.live.silence import Silence
 from csiwatch.live.sources import Source
+from csiwatch.live.spool import Spool
 from csiwatch.live.trouble import Trouble, logger
 from csiwatch.live.unpacker import Unpacker
 from csiwatch.live.waterfall import Waterfall
@@ -28,8 +30,8 @@ if TYPE_CHECKING:
 TICK_S = 0.1
 """Packets are judged in batches this far apart: a call costs far more than a packet."""
 REOPEN_S = 1.0
-FIRST_PACKET_S = 10.0
-"""Time for a board to boot and join its network."""
+STALLED_S = 15.0
+"""A link that has judged nothing for this long no longer knows what the room does."""
 _OVERLOAD_REPORT_S = 10.0
 _RATE_WINDOW_S = 3.0
 
@@ -56,7 +58,8 @@ class Link:
         self._latest: Recording | None = None
         self._arrivals: deque[tuple[float, int]] = deque(maxlen=1000)
         self._packets = self.received_bytes = 0
-        self._quiet_s, self._quiet_bytes = min(0, config.silence_s - FIRST_PACKET_S), 0
+        self._silence, self._spool = Silence(source, config.silence_s), Spool()
+        self._watched_at = time.monotonic()
         self._reported_drops, self._drops_reported_at = 0, -math.inf
 
     def read(self, stop: Flag) -> None:
@@ -88,26 +91,41 @@ class Link:
         try:
             stopping = False
             while not stopping:
-                stopping, began = stop.is_set(), time.monotonic()
+                stopping, self._watched_at = stop.is_set(), time.monotonic()
                 pieces = self._inbox.take(0 if stopping else TICK_S)
                 # Time spent computing is not the radio's silence. A flood of garbage is.
-                waited = min(time.monotonic() - began, TICK_S)
-                self._quiet_s += TICK_S if self.source.endless else waited
+                waited = min(time.monotonic() - self._watched_at, TICK_S)
+                self._silence.wait(TICK_S if self.source.endless else waited)
                 self._report_drops(every_s=0 if stopping else _OVERLOAD_REPORT_S)
                 for piece in pieces:
                     if piece is Break.END:
                         self._finish()
                         return
                     self._take(piece)
-                if self._quiet_s >= self._config.silence_s and self.source.punctual:
+                if self._silence.is_loss:
                     self.detector.lose(self._cause_of_silence())
-                    self._quiet_s, self._quiet_bytes = 0, 0
+                    self._silence.restart()
             self._push(self._unpacker.restart(same_header=False))
         finally:
             self._inbox.close()
+            self._spool.close()
             self.detector.interrupt()
             if self._recorder:
                 self._recorder.close()
+
+    def abandon(self, reason: str) -> None:
+        """The source has ended, but the monitor goes on with other links."""
+        if self.source.replayed:
+            self._watched_at = -math.inf
+        else:
+            self.detector.lose(reason)
+
+    @property
+    def state(self) -> State:
+        """The detector's state, for as long as it is kept up to date."""
+        state = self.detector.state
+        is_stale = time.monotonic() - self._watched_at > STALLED_S
+        return "lost" if is_stale and state != "waiting" else state
 
     @property
     def dropped(self) -> int:
@@ -132,7 +150,7 @@ class Link:
         )
         return {
             "link": self.name,
-            "state": self.detector.state,
+            "state": self.state,
             "score": round(min(self.detector.score, 1e6), 2),
             "packet_rate": round((arrivals[-1][1] - arrivals[0][1]) / span, 1) if span else 0,
             "rssi": round(rssi) if rssi is not None and math.isfinite(rssi) else None,
@@ -149,8 +167,10 @@ class Link:
                 self.detector.lose(self._source_trouble.cause or piece.value)
             elif isinstance(piece, bytes):
                 self.received_bytes += len(piece)
-                self._quiet_bytes += len(piece)
+                self._silence.bytes += len(piece)
                 self._push(self._unpacker.feed(piece))
+                if not (self._packets or self.source.endless):
+                    self._spool.add(piece)
             else:
                 self._push([piece])
         except InputError as error:
@@ -159,7 +179,7 @@ class Link:
             self._data_trouble.report(error)
             self._unpacker.restart(same_header=True)
 
-    def _push(self, chunks: list[Recording]) -> None:
+    def _push(self, chunks: Iterable[Recording]) -> None:
         detector = self.detector
         for chunk in filter(len, chunks):
             heard_before = detector.heard_until
@@ -172,20 +192,22 @@ class Link:
             self._packets += len(chunk)
             self._arrivals.append((time.monotonic(), self._packets))
             if detector.heard_until > heard_before:
-                self._quiet_s, self._quiet_bytes = 0, 0
+                self._silence.hear(detector.heard_until - heard_before)
                 self._data_trouble.clear()
 
     def _finish(self) -> None:
         if self._read_error:
             raise self._read_error
-        if not self.source.replayed:
-            self._push(self._unpacker.finish())
+        if self.received_bytes:
+            self._push(self._unpacker.restart(same_header=False))
+            if not self._packets:
+                self._push(self._spool.chunks(self._config))
         if not self._packets:
             raise InputError("the input ended, and it held no CSI")
         self.detector.finish()
 
     def _cause_of_silence(self) -> str:
-        if self._quiet_bytes:
+        if self._silence.bytes:
             return "data arrives, but it holds no new CSI"
         return self._source_trouble.cause or "nothing arrives from the radio"
 

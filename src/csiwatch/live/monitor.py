@@ -200,7 +200,7 @@ class Monitor:
                 self._bad_input = InputError("not every source could be read")
         else:
             if len(self.links) > 1 and not self._stop.is_set():
-                link.detector.state = "lost"
+                link.abandon("the input ended")
         with self._publishing:
             self._watching -= 1
         with suppress(Full):

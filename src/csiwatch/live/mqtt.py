@@ -174,7 +174,7 @@ class Publisher:
 
     def _states(self) -> dict[str, str]:
         """In the order of sending: `online` comes last, so that no stale state ever shows."""
-        state, motions = self._link.detector.state, self._motions
+        state, motions = self._link.state, self._motions
         moving = state == "motion" or motions > self._motions_told
         self._motions_told = motions
         if moving:

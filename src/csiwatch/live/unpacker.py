@@ -29,14 +29,11 @@ class Unpacker:
                 decoder = self._decoder
                 self._recorder.write(data, header=decoder.header, pending=decoder.pending)
 
-    def finish(self) -> list[Recording]:
-        return self._on_link_clock(self._decoder.finish())
-
     def restart(self, *, same_header: bool) -> list[Recording]:
         """End this stream, and return its last packets."""
         last = []
         with suppress(InputError):
-            last = self.finish()
+            last = self._on_link_clock(self._decoder.finish())
         header = self._decoder.header if same_header else b""
         self._decoder, self._offset = self._new_decoder(), None
         self._decoder.feed(header)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from csiwatch.errors import InputError
 from csiwatch.formats import stream
-from csiwatch.live.config import LinkConfig, host_and_port
+from csiwatch.live.config import LinkConfig, expanded, host_and_port
 from csiwatch.live.sources.base import Source
 from csiwatch.live.sources.files import GrowingFile, Pipe, Replay
 from csiwatch.live.sources.network import Tcp, Udp
@@ -21,7 +21,7 @@ def open_source(link: LinkConfig) -> Source:
     if text == "-":
         return Pipe(None)
     if text.startswith("follow:"):
-        return GrowingFile(Path(text.removeprefix("follow:")).expanduser(), rate=link.rate)
+        return GrowingFile(expanded(text.removeprefix("follow:")), rate=link.rate)
     scheme, is_address, address = text.partition("://")
     if is_address:
         if scheme not in ("udp", "tcp"):
@@ -38,4 +38,4 @@ def open_source(link: LinkConfig) -> Source:
         return Pipe(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder: give one capture, or use `csiwatch segment`")
-    return Replay(stream(path, rate=link.rate, sender=link.sender), speed=link.speed)
+    return Replay(stream(path, **link.reading), speed=link.speed)

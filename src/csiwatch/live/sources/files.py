@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -25,8 +26,8 @@ class Pipe(Source):
     endless = False
 
     def __init__(self, path: Path | None) -> None:
-        if path is None and os.isatty(0):
-            raise InputError("standard input is a terminal: pipe a capture into `csiwatch live -`")
+        if path is None and (sys.stdin is None or os.isatty(0)):
+            raise InputError("nothing is piped in: write `cat CAPTURE | csiwatch live -`")
         self._path = path
 
     def read(self, stop: Flag) -> Iterator[bytes]:

@@ -1,0 +1,41 @@
+"""When waiting counts as a lost signal, on a clock that the test turns."""
+
+import pytest
+
+from csiwatch.live.silence import Silence
+from csiwatch.live.sources import Replay
+from csiwatch.live.sources.files import Pipe
+from tests.live.parts import Feed
+
+
+def seconds_until_loss(source, *stretches):
+    """Each stretch is `(seconds of capture, times real time)`. None if no loss comes."""
+    silence = Silence(source, 3.0)
+    for seconds, pace in stretches:
+        for _ in range(10 * seconds):
+            silence.wait(0.1 / pace)
+            assert not silence.is_loss
+            silence.hear(0.1)
+    for second in range(1, 100):
+        silence.wait(1.0)
+        if silence.is_loss:
+            return second
+    return None
+
+
+@pytest.mark.parametrize(
+    ("source", "stretches", "expected"),
+    [
+        (Feed(), [], 10),
+        (Feed(), [(60, 100)], 3),
+        (Pipe("radio"), [(60, 1)], 3),
+        (Pipe("slow writer"), [(60, 0.1)], 3),
+        (Pipe("stored capture"), [(3600, 100)], 10),
+        (Pipe("backlog, then a radio"), [(3600, 100), (20, 1)], 3),
+        (Replay([], speed=1), [], None),
+        (Replay([], speed=1), [(60, 1)], 3),
+        (Replay([]), [(60, 100)], None),
+    ],
+)
+def test_only_what_cannot_be_a_radio_gets_more_patience(source, stretches, expected):
+    assert seconds_until_loss(source, *stretches) == expected
