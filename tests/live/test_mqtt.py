@@ -114,7 +114,8 @@ def test_occupancy_ends_after_its_hold_and_brief_motion_is_not_missed(broker):
         assert heard.payloads("motion") == ["OFF", "ON", "OFF"]
 
 
-def test_a_restarted_broker_gets_the_state_and_the_alerts_it_missed(broker):
+def test_a_restarted_broker_gets_the_state_and_the_alerts_it_missed(broker, monkeypatch):
+    monkeypatch.setattr(mqtt, "UNNOTICED_ABSENCE_S", 0.0)  # as if Home Assistant were slow to boot
     broker.start()
     feed = Feed()
     with running(feed, mqtt=broker.url) as monitor:

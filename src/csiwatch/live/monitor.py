@@ -101,7 +101,7 @@ class Monitor:
     def publish(self, event: Event) -> None:
         """An event is stored before anybody hears of it."""
         with self._publishing:
-            outboxes = [receiver.outbox for receiver in self._receivers if receiver.wants(event)]
+            outboxes = [receiver.outbox for receiver in self._receivers if receiver.offer(event)]
             if self._log:
                 self._log.add(event, [box.receiver for box in outboxes if event.is_alert])
             for outbox in outboxes:

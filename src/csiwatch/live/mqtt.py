@@ -28,7 +28,9 @@ ANSWER_S = 20.0
 SUBSCRIBE_S = 1.5
 """Home Assistant needs a moment to subscribe after an announcement. Walks wait that long."""
 UNNOTICED_ABSENCE_S = 120.0
-"""Home Assistant may have been away this long before the broker said so, or before we connected."""
+"""Home Assistant may have been away this long before the broker said so."""
+RESTART_S = 3600.0
+"""If Home Assistant appears this soon after we connected, it has been away all that time."""
 
 
 class BrokerError(CsiwatchError):
@@ -109,10 +111,13 @@ class Publisher:
         self._announced_at: float | None = None
         self._health_at = -math.inf
         self._sent_alerts: dict[str, tuple[float, Event]] = {}
-        self._absent_since = math.inf
+        self._absent_since, self._connected_at = math.inf, -math.inf
 
-    def wants(self, event: Event) -> bool:
-        """Only walks are queued. Of everything else, the present state is all that counts."""
+    def offer(self, event: Event) -> bool:
+        """Note an event, and say whether to queue it.
+
+        Only walks are queued. Of everything else, the present state is all that counts.
+        """
         if event.link != self._link.name:
             return False
         if event.kind == "motion_start":
@@ -141,7 +146,7 @@ class Publisher:
     def _serve(self, client: Client, stop: Flag) -> None:
         client.on_message = self._hear_home_assistant
         client.subscribe(self._config.birth_topic)
-        self._announced_at = None
+        self._announced_at, self._connected_at = None, time.monotonic()
         while not stop.is_set():
             self._update(client)
             _exchange(client)
@@ -192,12 +197,17 @@ class Publisher:
         away_since = min(self._absent_since, time.monotonic())
         if message.payload != b"online":
             self._absent_since = away_since
+            if not message.retain:
+                self._connected_at = -math.inf  # it was here until now
         elif not message.retain:
+            # Its departure goes unheard when it restarts along with the broker.
+            if time.monotonic() - self._connected_at < RESTART_S:
+                away_since = min(away_since, self._connected_at)
             for sent_at, alert in self._sent_alerts.values():
                 if sent_at > away_since - UNNOTICED_ABSENCE_S:
                     self.outbox.add(alert)
             self._sent_alerts.clear()
-            self._absent_since, self._announced_at = math.inf, None
+            self._absent_since, self._connected_at, self._announced_at = math.inf, -math.inf, None
 
 
 def remove_devices(config: Config) -> None:

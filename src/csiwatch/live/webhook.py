@@ -38,7 +38,7 @@ class Webhook:
         if token:
             self._headers["Authorization"] = f"Bearer {token}"
 
-    def wants(self, event: Event) -> bool:
+    def offer(self, event: Event) -> bool:
         return True
 
     def run(self, stop: Flag) -> None:
