@@ -67,6 +67,14 @@ def test_old_and_surplus_events_are_deleted(tmp_path, monkeypatch):
     assert [event["time_s"] for event in stored(tmp_path)] == [3, 4, 5]
 
 
+def test_a_run_that_sets_no_retention_keeps_the_sites(tmp_path):
+    for days in (400, 200):
+        old = Event("motion_start", "hall", days, unix=time.time() - days * 86_400)
+        EventLog(tmp_path, keep_days=365).add(old)
+    with running(Feed(), site=tmp_path):
+        assert [event["time_s"] for event in stored(tmp_path)] == [200]
+
+
 def test_a_busy_site_delays_storing_but_not_detection(tmp_path):
     feed = Feed()
     with running(feed, site=tmp_path) as monitor:

@@ -35,6 +35,8 @@ _SCHEMA = (
         uid TEXT NOT NULL REFERENCES events (uid) ON DELETE CASCADE,
         receiver TEXT NOT NULL,
         PRIMARY KEY (uid, receiver))""",
+    "CREATE TABLE retention (days REAL NOT NULL)",
+    "INSERT INTO retention VALUES (90)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )

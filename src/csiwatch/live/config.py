@@ -57,7 +57,8 @@ class Config:
 
     links: Sequence[LinkConfig]
     site: Path | None = None
-    keep_days: float = 90.0
+    keep_days: float | None = None
+    """The site remembers it, so that a run without it does not shorten the history."""
     record: Path | None = None
     record_limit_mb: float | None = None
     dashboard: str | None = None

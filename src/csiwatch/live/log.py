@@ -26,7 +26,8 @@ _INSERT = """INSERT OR IGNORE INTO events (uid, unix, link, event, person, detai
     VALUES (?, ?, ?, ?, (SELECT name FROM people WHERE name = ?), ?)"""
 _AWAIT = "INSERT OR IGNORE INTO undelivered (uid, receiver) VALUES (?, ?)"
 _DELIVER = "DELETE FROM undelivered WHERE uid = ? AND receiver = ?"
-_PRUNE = "DELETE FROM events WHERE unix < ? OR id <= (SELECT max(id) FROM events) - ?"
+_PRUNE = """DELETE FROM events WHERE unix < ? - 86400 * (SELECT days FROM retention)
+    OR id <= (SELECT max(id) FROM events) - ?"""
 
 _Statement = tuple[str, tuple[Any, ...]]
 
@@ -34,14 +35,15 @@ _Statement = tuple[str, tuple[Any, ...]]
 class EventLog:
     """Stores each event at once. While the disk is full or the site busy, they wait in memory."""
 
-    def __init__(self, site: Path, *, keep_days: float) -> None:
+    def __init__(self, site: Path, *, keep_days: float | None = None) -> None:
         self.trouble = Trouble("event log")
-        self._site, self._keep_s = site, keep_days * 86_400
+        self._site = site
         self._unstored: deque[list[_Statement]] = deque(maxlen=MOST_UNSTORED)
         self._lock = Lock()
         self._pruned_at = -math.inf
-        with transaction(site, write=True):
-            pass
+        with transaction(site, write=True) as database:
+            if keep_days:
+                database.execute("UPDATE retention SET days = ? WHERE days != ?", (keep_days,) * 2)
 
     @property
     def unstored(self) -> int:
@@ -66,7 +68,7 @@ class EventLog:
             self._flush()
         if not self.trouble.message and time.monotonic() - self._pruned_at > _PRUNE_EVERY_S:
             self._pruned_at = time.monotonic()
-            self._store([(_PRUNE, (time.time() - self._keep_s, MOST_STORED))])
+            self._store([(_PRUNE, (time.time(), MOST_STORED))])
 
     def _store(self, statements: list[_Statement]) -> None:
         with self._lock:
