@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -177,6 +178,20 @@ def test_a_reader_that_leaves_ends_the_run_quietly(tmp_path):
     with process(tmp_path / "capture") as child:
         child.stdout.close()
         assert child.stderr.read() == b""
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's /dev/full")
+def test_a_full_disk_under_the_output_does_not_end_the_watch(receiver):
+    with (
+        Path("/dev/full").open("wb") as full,
+        process("-", *PATIENT, "--webhook", receiver.url, stdout=full, stderr=full) as child,
+    ):
+        child.stdin.write(capture("intel"))
+        child.stdin.flush()
+        eventually(lambda: len(receiver.accepted) == 6 or child.poll() is not None)
+        assert child.poll() is None
+        child.stdin.close()
+        assert child.wait() != 0
 
 
 def test_a_busy_default_port_does_not_stop_a_plain_run(monkeypatch):

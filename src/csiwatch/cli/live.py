@@ -7,7 +7,7 @@ import shutil
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,6 +16,7 @@ import typer
 
 from csiwatch.cli.console import notice
 from csiwatch.cli.options import Axes, Rate, Sender, Variable
+from csiwatch.errors import CsiwatchError
 
 if TYPE_CHECKING:
     from csiwatch.live.monitor import Monitor
@@ -38,7 +39,9 @@ def live(
     ] = None,
     config: Annotated[Path | None, _option("TOML", "Links and settings; options win.")] = None,
     site: Annotated[Path | None, _option("DIR", "Judge walks, and store events there.")] = None,
-    keep_days: Annotated[float | None, _option("DAYS", "Keep events this long (90).")] = None,
+    keep_days: Annotated[
+        float | None, _option("DAYS", "Keep events this long from now on (at first 90).")
+    ] = None,
     dashboard: Annotated[
         str | None, _option("[HOST:]PORT", "Where to serve it (127.0.0.1:8765), or off.")
     ] = None,
@@ -107,10 +110,22 @@ def live(
 
 def watch(monitor: Monitor) -> None:
     """Run a monitor and print its events, until its sources end or it is told to stop."""
+    from csiwatch.live.trouble import Trouble
+
+    output, is_complete = Trouble("standard output"), True
     with _terminal() as terminal, monitor, _stopping_on_signal(monitor.stop):
         for event in monitor.events(on_idle=lambda: terminal.show_status(monitor)):
             terminal.clear_status()
-            print(event.as_json(), flush=True)
+            try:
+                print(event.as_json(), flush=True)
+                output.clear()
+            except BrokenPipeError:
+                raise
+            except OSError as error:  # a full disk must not end the watch and its alerts
+                output.report(error)
+                is_complete = False
+    if not is_complete:
+        raise CsiwatchError("not every event could be printed")
 
 
 class _Terminal(logging.Handler):
@@ -123,10 +138,11 @@ class _Terminal(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self.clear_status()
-        notice(record.getMessage())
+        with suppress(OSError):
+            notice(record.getMessage())
 
     def show_status(self, monitor: Monitor) -> None:
-        if sys.stderr.isatty():
+        if sys.stderr and sys.stderr.isatty():
             links = [link.health() for link in monitor.links.values()]
             self._draw(_status_line(links)[: shutil.get_terminal_size().columns - 1])
 
@@ -134,7 +150,7 @@ class _Terminal(logging.Handler):
         self._draw("")
 
     def _draw(self, status: str) -> None:
-        with self._drawing:
+        with self._drawing, suppress(OSError):
             if status != self._status:
                 print(f"\r{status}\x1b[K", end="", file=sys.stderr, flush=True)
                 self._status = status
