@@ -2,6 +2,9 @@
 
 import atexit
 import gc
+import io
+import os
+import sys
 from typing import Annotated
 
 import typer
@@ -67,6 +70,10 @@ def main() -> None:
     # Otherwise a short run spends much of its time searching Numba's modules for garbage.
     gc.set_threshold(100_000, 1, 1)
     atexit.register(gc.freeze)
+    # Our matrices are small: more threads only spin, at twice the CPU time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         app(prog_name="csiwatch")
     except (CsiwatchError, OSError) as error:
