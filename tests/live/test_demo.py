@@ -4,7 +4,8 @@ from tests.live import parts
 from tests.live.parts import kinds
 
 
-def test_the_demo_is_one_unbroken_stream_with_a_verdict_for_each_walk(site, monkeypatch):
+def test_the_demo_is_one_unbroken_stream_with_a_verdict_for_each_walk(site, monkeypatch, receiver):
+    monkeypatch.setenv("CSIWATCH_WEBHOOK_URL", receiver.url)
     monkeypatch.setattr(dashboard, "DEFAULT_PORT", 0)
     seen = []
     with demo_monitor(parts.home(), site, people=2, day=0, speed=200) as monitor:
@@ -16,3 +17,4 @@ def test_the_demo_is_one_unbroken_stream_with_a_verdict_for_each_walk(site, monk
                 break
     assert kinds(seen) == ["motion_start", "motion_end", "walk"] * 4
     assert {event.person for event in seen if event.kind == "walk"} == {"Ada", None}
+    assert not receiver.requests  # a simulated stranger must not raise a real alarm

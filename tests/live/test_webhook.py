@@ -5,6 +5,7 @@ import pytest
 
 from csiwatch.errors import InputError
 from csiwatch.live import outbox
+from csiwatch.live.config import load_config
 from csiwatch.live.events import Event
 from csiwatch.live.outbox import Outbox
 from tests.live.parts import PATIENCE_S, Feed, capture, eventually, hold_port, running, walk_event
@@ -14,9 +15,11 @@ def test_every_event_is_posted_in_order(receiver, monkeypatch):
     monkeypatch.setenv("CSIWATCH_WEBHOOK_URL", f"{receiver.url}/hook/s3cret?a=b")
     monkeypatch.setenv("CSIWATCH_WEBHOOK_TOKEN", "t0ken")
     feed = Feed()
-    with running(feed) as monitor:
+    config = load_config(["-"])
+    assert "s3cret" not in repr(config)
+    with running(feed, webhook=config.webhook) as monitor:
         feed.send(capture())
-        eventually(lambda: len(receiver.accepted) == 6)
+        eventually(lambda: len(receiver.accepted) == len(monitor.seen) == 6)
     assert receiver.accepted == [event.as_dict() for event in monitor.seen]
     path, headers = receiver.requests[0]
     assert (path, headers["Authorization"]) == ("/hook/s3cret?a=b", "Bearer t0ken")

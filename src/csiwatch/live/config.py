@@ -7,7 +7,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 from urllib.parse import urlsplit
@@ -53,7 +53,7 @@ class LinkConfig:
 
 @dataclass(frozen=True)
 class Config:
-    """Everything that `csiwatch live` can be told, except secrets."""
+    """Everything that `csiwatch live` can be told, except passwords and tokens."""
 
     links: Sequence[LinkConfig]
     site: Path | None = None
@@ -68,7 +68,7 @@ class Config:
     discovery_prefix: str = "homeassistant"
     birth_topic: str = "homeassistant/status"
     occupancy_hold_s: float = 300.0
-    webhook: str | None = None
+    webhook: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         _require_positive(self)
@@ -94,7 +94,8 @@ def load_config(sources: Sequence[str] = (), file: Path | None = None, **options
         links.append(_link_from(text, taken={link.name for link in links}))
     given = {key: value for key, value in options.items() if value is not None}
     of_links = {f.name: given.pop(f.name) for f in fields(LinkConfig) if f.name in given}
-    return Config([replace(link, **of_links) for link in links], **settings | given)
+    settings = {"webhook": secret("WEBHOOK_URL")} | settings | given
+    return Config([replace(link, **of_links) for link in links], **settings)
 
 
 def secret(name: str) -> str | None:

@@ -155,7 +155,7 @@ class Monitor:
             for name, link in self.links.items():
                 outbox = Outbox(f"mqtt/{name}", self._log)
                 self._receivers.append(Publisher(broker, config, link, outbox, self.names))
-        if url := config.webhook or secret("WEBHOOK_URL"):
+        if url := config.webhook:
             from csiwatch.live.webhook import Webhook
 
             outbox = Outbox("webhook", self._log)
