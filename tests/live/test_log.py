@@ -34,6 +34,15 @@ def test_walks_get_the_verdicts_of_identify_and_are_stored(site, tmp_path):
     assert list(stored_events(site)) == monitor.seen
 
 
+def test_a_link_in_another_room_can_go_without_verdicts(cli, site, tmp_path):
+    (tmp_path / "a").write_bytes(capture("esp32", 17))
+    links = "[links.hall]\nsource = 'a'\n[links.attic]\nsource = 'a'\nverdicts = false"
+    (tmp_path / "live.toml").write_text(links)
+    assert cli("live", "--config", tmp_path / "live.toml", "--site", site).status == 0
+    assert {event["link"] for event in stored(site, kind="motion_end")} == {"hall", "attic"}
+    assert [event["link"] for event in stored(site, kind="walk")] == ["hall"]
+
+
 def test_enroll_and_forget_elsewhere_take_effect_at_the_next_walk(tmp_path):
     feed, packets, folder = Feed(), parts.scene().record(), tmp_path / "new"
     with running(feed, site=folder) as monitor:

@@ -67,7 +67,7 @@ def test_an_unplugged_port_is_a_lost_signal_and_is_opened_again(board):
         board.send(ONE_WALK)
         monitor.until("motion_end")
         board.unplug()
-        monitor.until("signal_lost")
+        assert "readiness" not in monitor.until("signal_lost").details["reason"]
         eventually(lambda: "No such file" in monitor.hall.health()["problems"][0])
         board.plug_in()
         board.wait_until_read(monitor.hall)

@@ -35,6 +35,8 @@ class LinkConfig:
     sensitivity: float = 1.0
     silence_s: float = 3.0
     speed: float | None = None
+    verdicts: bool = True
+    """Off for a link in another room than the one that the site knows."""
 
     def __post_init__(self) -> None:
         _require_positive(self)
@@ -169,6 +171,7 @@ def _checked(table: Mapping[str, Any], kind: type, folder: Path, where: str) -> 
                 hint = "passwords and tokens come from the environment"
             raise InputError(f"unknown key {key!r} at {where}: {hint}")
         accepted, wanted = {
+            bool: ((bool,), "true or false"),
             int: ((int,), "a whole number"),
             float: ((int, float), "a number"),
         }.get(types[key], ((str,), "text in quotes"))
@@ -180,5 +183,9 @@ def _checked(table: Mapping[str, Any], kind: type, folder: Path, where: str) -> 
 
 def _require_positive(settings: LinkConfig | Config) -> None:
     for key, value in vars(settings).items():
-        if isinstance(value, int | float) and not 0 < value < math.inf:
+        if (
+            isinstance(value, int | float)
+            and not isinstance(value, bool)
+            and not 0 < value < math.inf
+        ):
             raise InputError(f"{key} must be a positive number, not {value}")

@@ -48,7 +48,8 @@ class Link:
     ) -> None:
         self.name, self.source = config.name, source
         self.waterfall = Waterfall()
-        on_walk = self._judge_walk if residents else None
+        self.judges_walks = bool(residents and config.verdicts)
+        on_walk = self._judge_walk if self.judges_walks else None
         self.detector = Detector(config.name, emit, on_walk, sensitivity=config.sensitivity)
         self._config, self._residents, self._recorder = config, residents, recorder
         self._inbox = Inbox(lossy=source.lossy)

@@ -85,6 +85,8 @@ def _enrol(monitor: Monitor, order: dict[str, Any]) -> list[str]:
         raise InputError("start csiwatch live with --site DIR to enrol somebody")
     match order:
         case {"action": "begin", "name": str(name), "link": str(link)} if link in monitor.links:
+            if not monitor.links[link].judges_walks:
+                raise InputError(f"{link} has verdicts = false: choose another link")
             residents.begin(name, link)
         case {"action": "discard"}:
             residents.discard_last()

@@ -45,6 +45,8 @@ class SerialPort(Source):
             if isinstance(error, ValueError):  # the adapter lacks this speed
                 self._bauds.rotate(-1)
             cause = _ADVICE.get(number) or (os.strerror(number) if number else error)
+            if "disconnected" in str(cause):
+                cause = "unplugged, or read by another program"
             raise OSError(f"{self._device}: {cause}") from error
 
     def _find_speed(self, port: serial.Serial, stop: Flag) -> Iterator[bytes]:
