@@ -9,7 +9,7 @@ from scipy.io import savemat
 
 from csiwatch.errors import InputError
 from csiwatch.formats import stream
-from tests.formats.encoders import HT20, random_csi, spread
+from tests.formats.encoders import ADA, BOB, HT20, random_csi, spread
 
 CSI = random_csi(200, 30, 3, 2)
 AMPLITUDES = np.random.default_rng(0).uniform(5, 50, (200, 52)).astype(np.float32)
@@ -107,6 +107,17 @@ def test_two_candidates_are_settled_by_the_option(read_bytes):
     assert recording.rate == pytest.approx(25)
 
 
+@pytest.mark.parametrize("names", [("real", "imag"), ("csi_re", "csi_im"), ("I", "Q")])
+def test_real_and_imaginary_arrays_are_joined(read_bytes, names):
+    data = npz(**dict(zip(names, (CSI.real, CSI.imag), strict=True)))
+    assert_array_equal(read_bytes(data, rate=1).csi, CSI)
+
+
+def test_senders_named_in_text_are_not_mixed(read_bytes):
+    senders = np.where(np.arange(200) % 4, ADA, BOB)
+    assert_array_equal(read_bytes(npz(csi=CSI, mac=senders), rate=1).csi, CSI[senders == ADA])
+
+
 def test_a_matlab_trace_of_the_intel_tool(read_bytes):
     trace = np.empty((200, 1), object)
     for n in range(200):
@@ -181,6 +192,8 @@ class Trap:
         (npz(csi=AMPLITUDES)[:-99], {}, "damaged or cut short"),
         (mat(csi=AMPLITUDES)[:-99], {}, "damaged or cut short"),
         (mat73(csi=AMPLITUDES)[:-99], {}, "damaged or cut short"),
+        (npy(AMPLITUDES) * 2, {}, "several arrays"),
+        (npy(np.stack([CSI.real, CSI.imag], axis=1)[..., 0]), {}, "name it 'part'"),
         (npy(np.array([Trap()])), {}, "pickled"),
         (npy(np.arange(500)), {}, "no array of numbers"),
         (npy(np.ones((0, 52))), {}, "no array of numbers"),
@@ -191,7 +204,7 @@ class Trap:
         (npy(CSI), {"axes": "time,subcarrier"}, "names 2 axes"),
         (npz(a=CSI, b=CSI), {"variable": "c"}, "--variable takes 'a' or 'b'"),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_refusals(read_bytes, data, options, message):
     with pytest.raises(InputError, match=f"capture: .*{message}"):

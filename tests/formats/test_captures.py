@@ -266,7 +266,19 @@ def test_esp32_serial_damage_is_counted(read_bytes):
     }
 
 
-def test_esp32_amplitude_builds_are_named(read_bytes):
-    line = e.esp32(random_csi(64), 0, variant="tool").replace(b" ", b".5 ")
-    with pytest.raises(InputError, match="amplitudes or phases"):
-        read_bytes(line)
+def test_esp32_builds_that_print_amplitudes_are_tables_and_phases_are_refused(read_bytes):
+    start = e.esp32(random_csi(64), 0, variant="tool").partition(b"[")[0]
+    values = np.random.default_rng(0).integers(20, 27, (80, 64))
+
+    def lines(rows):
+        return (start + f"[{' '.join(map(str, row))} ]\n".encode() for row in rows)
+
+    assert_array_equal(read_bytes(*lines(values), rate=10).csi[:, :, 0, 0], values)
+    with pytest.raises(InputError, match="like phases"):
+        read_bytes(*lines(values - 23), rate=10)
+
+
+def test_an_esp32_log_with_a_column_of_its_user_is_a_table(read_bytes):
+    _, lines, csi = e.records("esp32", range(0, 900_000, 10_000))
+    edited = [line.replace(b",-55,", b",-55,walk,", 1) for line in lines]
+    assert_array_equal(read_bytes(*edited, rate=100).csi, csi)

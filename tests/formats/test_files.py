@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -164,3 +165,10 @@ def test_a_compiled_reader_loads_no_heavy_library(tmp_path, format):
         "assert not {'h5py', 'scipy.linalg', 'matplotlib', 'rich'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, tmp_path / "a.dat"], check=True)
+
+
+def test_a_tar_archive_is_not_read_as_one_capture(tmp_path):
+    (tmp_path / "a.dat").write_bytes(b"".join(e.records("intel5300", [0, 10_000])[1]))
+    archive = shutil.make_archive(str(tmp_path / "all"), "gztar", tmp_path, "a.dat")
+    with pytest.raises(InputError, match="tar archive; unpack it"):
+        read(archive)

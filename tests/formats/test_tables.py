@@ -94,6 +94,12 @@ def test_damaged_and_repeated_rows_are_counted(read_bytes):
         {"time": [datetime.fromtimestamp(1.7e9 + n / 20, UTC).isoformat() for n in ROWS]},
         {"time": [f"12:00:{n / 20:06.3f}" for n in ROWS]},
         {"host_unix_us": 1.7e15 + 50_000 * ROWS + ROWS % 3 * 900, "timestamp_us": 50_000 * ROWS},
+        {"seconds": ROWS / 20},
+        {"elapsed_ms": 50 * ROWS},
+        {"date": [f"3/5/2024 12:00:{n / 20:06.3f} PM" for n in ROWS]},
+        {"time": [f"13:{n / 20:05.2f}" for n in ROWS]},
+        {"time": [f"{datetime.fromtimestamp(86398 + n / 20, UTC):%X.%f}" for n in ROWS]},
+        {"time": 45_000.5 + ROWS / 20 / 86_400},
         {"host_unix_us": ["1.7E+15"] * 100, "timestamp_us": 50_000 * ROWS},
     ],
 )
@@ -168,3 +174,50 @@ def test_two_groups_of_columns_are_settled_by_the_option(read_bytes):
         read_bytes(table(columns).encode(), rate=1)
     recording = read_bytes(table(columns).encode(), rate=1, variable="b")
     assert_array_equal(recording.csi[:, :, 0, 0], VALUES + 1)
+
+
+def test_totals_under_a_table_are_no_packets(read_bytes):
+    last = CLEAN.splitlines()[-1].removeprefix("a_1")
+    recording = read_bytes(f"{CLEAN}Total{last.replace('.', '')}\n\nMean:{last}\n".encode())
+    assert_array_equal(recording.csi[:, :, 0, 0], VALUES)
+    assert recording.source.skipped == {"summary rows": 2}
+
+
+def test_a_slow_clock_of_dates_is_in_seconds(read_bytes):
+    dates = [datetime.fromtimestamp(1.7e9 + n, UTC).isoformat() for n in ROWS]
+    assert_array_equal(read_bytes(table({"time": dates} | AMPLITUDES).encode()).times, ROWS)
+
+
+def test_a_clock_that_is_of_no_use_is_named(read_bytes):
+    data = table({"time_us": [f'"{10**6 + n:,}"' for n in ROWS]} | AMPLITUDES).encode()
+    assert "'time_us' does not hold plain numbers" in read_bytes(data, rate=1).source.notes[0]
+
+
+def test_amplitudes_and_phases_in_two_lists(read_bytes):
+    lists = {
+        name: [f'"{row.tolist()}"' for row in values]
+        for name, values in (("phases", np.sin(VALUES)), ("amplitudes", VALUES))
+    }
+    recording = read_bytes(table({"time_s": ROWS / 8} | lists).encode())
+    assert_array_equal(recording.csi[:, :, 0, 0], VALUES)
+
+
+@pytest.mark.parametrize(("name", "levels"), [("amp {} (dB)", VALUES), ("sub {}", abs(CSI))])
+def test_positive_decibels_show_in_the_name_or_in_whole_powers(read_bytes, name, levels):
+    columns = {name.format(k): 20 * np.log10(it.astype(float)) for k, it in enumerate(levels.T)}
+    assert_allclose(read_bytes(table(columns).encode(), rate=1).csi[:, :, 0, 0], levels, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (table({"time_s": ROWS[::-1] / 8} | AMPLITUDES), "'time_s' runs backwards"),
+        (table({k: [f'"{20 * n:,.0f}"' for n in it] for k, it in AMPLITUDES.items()}), "thousands"),
+        (table({"csi": [f'"{np.tile(row, 5)}"' for row in VALUES]}), "several lines"),
+        ("".join("5.5," * (10 + n % 7) + "3\n" for n in ROWS), "differ in length"),
+    ],
+    ids=range(4),
+)
+def test_tables_that_would_be_misread_are_refused(read_bytes, text, message):
+    with pytest.raises(InputError, match=message):
+        read_bytes(text.encode(), rate=1)

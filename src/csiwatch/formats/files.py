@@ -18,12 +18,15 @@ from csiwatch.formats.clock import check_rate
 from csiwatch.formats.datasets.arrays import ArrayFile
 from csiwatch.formats.datasets.containers import container_of, open_variables
 from csiwatch.formats.datasets.tables import open_table
+from csiwatch.formats.framing import Framer
+from csiwatch.formats.records import Format
 from csiwatch.formats.scratch import pieces, scratch_file
 from csiwatch.formats.senders import parse_sender, sender_name
 from csiwatch.recording import Recording, Source
 
 _FIRST_LOOK = 1 << 13
 _LONG_LOOK = 1 << 22  # a capture may start with much boot text or other traffic
+_TAR_MAGIC_AT = 257
 
 
 def read(
@@ -104,19 +107,29 @@ def _reader(
         source = Source(container.removesuffix("73"))
         return ArrayFile(variables, source, rate=rate, sender=sender, variable=variable, axes=axes)
 
-    if format := recognise(head) or recognise(_head(file, _LONG_LOOK)):
-        return CaptureFile(file, format, rate=rate, sender=sender)
-    if head.count(0) < 8 and (table := open_table(file, resources, variable=variable)):
+    if head.startswith(b"ustar", _TAR_MAGIC_AT):  # its captures would be read as one
+        raise InputError("it is a tar archive; unpack it")
+    format = recognise(head) or recognise(_head(file, _LONG_LOOK))
+    fits = format and (not format.text or _has_records(file, format))
+    if not fits and head.count(0) < 8 and (table := open_table(file, resources, variable=variable)):
         axes = table.axes or axes
         return ArrayFile(
             table.variables, table.source, rate=rate, sender=sender, variable=None, axes=axes
         )
+    if format:
+        return CaptureFile(file, format, rate=rate, sender=sender)
     if pcap.is_pcap(head):
         raise InputError("it is a pcap file without Nexmon CSI packets")
     raise InputError(
         "it is in no format that csiwatch reads: Intel 5300, ESP32, Nexmon, Atheros, FeitCSI, "
         "PicoScenes, .npy, .npz, .mat or a table of amplitudes"
     )
+
+
+def _has_records(file: IO[bytes], format: Format) -> bool:
+    """A log whose columns were edited is still recognised, but none of its lines fits."""
+    heads = (_head(file, size) for size in (_FIRST_LOOK, _LONG_LOOK))
+    return any(len(Framer(format, head).push(head, final=True).rows) for head in heads)
 
 
 def _head(file: IO[bytes], size: int) -> bytes:

@@ -124,3 +124,8 @@ def test_a_capture_is_not_taken_for_labels(tmp_path):
     for text in ("timestamp_us,amp_0,amp_1\n1,2,3\n", "1.0\t2.0\t3.0\t4.0\n", "CSI_DATA,1,[1 2]"):
         (tmp_path / "a.txt").write_text(text)
         assert not is_label_file(tmp_path / "a.txt")
+
+
+def test_a_total_under_the_table_is_no_recording(tmp_path):
+    (path := tmp_path / "truth.csv").write_text("file,start_s,end_s\na,1,2\na,4,5\nTotal,5,7\n")
+    assert [labels.file for labels in read_labels(path)] == ["a"]

@@ -1,6 +1,5 @@
 """A recording from named arrays: the CSI, and whatever clock, rate and senders stand beside it."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -12,9 +11,12 @@ from numpy.typing import NDArray
 from csiwatch.errors import InputError
 from csiwatch.formats.clock import check_rate, needed_rate
 from csiwatch.formats.datasets.axes import NAMES, guess_axes, parse_axes
+from csiwatch.formats.datasets.choice import choose_csi, find_addresses
 from csiwatch.formats.datasets.containers import Variable
-from csiwatch.formats.datasets.timing import best_timing, is_clock_name
+from csiwatch.formats.datasets.names import is_clock_name, last_word
+from csiwatch.formats.datasets.timing import best_timing
 from csiwatch.formats.datasets.values import Survey, Values, meaning_of
+from csiwatch.formats.records import Integers
 from csiwatch.formats.senders import choose_sender, sender_name, sender_notes
 from csiwatch.recording import Recording, Source
 
@@ -37,8 +39,7 @@ class ArrayFile:
         variable: str | None,
         axes: str | None,
     ) -> None:
-        name = _choose_variable(variables, variable)
-        self._array = variables[name]
+        name, self._array = choose_csi(variables, variable)
         vectors = {
             key: value
             for key, value in variables.items()
@@ -50,14 +51,14 @@ class ArrayFile:
         if self._width > _MOST_VALUES_IN_A_PACKET:
             raise InputError(f"{self._width} values are too many for one packet; check --axes")
         beside = {key: value for key, value in vectors.items() if value.size == self._packets}
-        levels = (beside[key].flat() for key in beside if _last_word(key) == "rssi")
+        levels = (beside[key].flat() for key in beside if last_word(key) == "rssi")
         self._rssi = next(
             (np.where(abs(it.astype(float)) < 1000, it, np.nan) for it in levels), None
         )
         self._notes, self._skipped = [*source.notes], Counter(source.skipped)
 
         self._ours = np.ones(self._packets, bool)
-        source = self._choose_sender(beside.get("sender"), sender, source)
+        source = self._choose_sender(find_addresses(variables, self._packets), sender, source)
         self._choose_subcarriers(name)
         stamps = {key: beside[key].flat().astype(float) for key in beside if is_clock_name(key)}
         timing = best_timing(stamps, rate=rate)
@@ -68,7 +69,11 @@ class ArrayFile:
             source = replace(source, start_unix=timing.start_unix)
         else:
             stated = _stated_rate(vectors, self._packets)
-            self._rate = stated or needed_rate(rate, because="it has no usable clock")
+            lack = "it has no usable clock"
+            for key in list(stamps)[:1]:
+                lack += f" ({key!r} does not hold plain numbers or times that keep rising)"
+                self._notes.append(f"{lack}, so its packets were spaced evenly")
+            self._rate = stated or needed_rate(rate, because=lack)
         self._source = replace(source, notes=tuple(self._notes), skipped=dict(+self._skipped))
 
     def read(self) -> Recording:
@@ -107,9 +112,7 @@ class ArrayFile:
             signed=corner is not None and corner.dtype.kind != "c" and (corner < 0).mean() > 0.1,
         )
 
-    def _choose_sender(self, column: Variable | None, wanted: int | None, source: Source) -> Source:
-        addresses = column.flat().astype(float) if column else np.zeros(1)
-        addresses = np.where((addresses > 0) & (addresses < 2**48), addresses, 0).astype(np.int64)
+    def _choose_sender(self, addresses: Integers, wanted: int | None, source: Source) -> Source:
         names, counts = np.unique(addresses, return_counts=True)
         senders = Counter(dict(zip(names.tolist(), counts.tolist(), strict=True)))
         chosen = choose_sender(senders, wanted)
@@ -152,9 +155,7 @@ class ArrayFile:
                     block = self._convert(block if ours.all() else block[ours])
                     block = block.astype("c8" if block.dtype.kind == "c" else "f4", copy=False)
                 if block[0, 0].size > 1 and (absent := np.isnan(block).all(axis=1)).any():
-                    block = np.where(
-                        np.expand_dims(absent, 1), 0, block
-                    )  # an antenna padded with NaN
+                    block = np.where(np.expand_dims(absent, 1), 0, block)  # an antenna of NaN
                 yield start + np.flatnonzero(ours), block
 
     def _load(self, packets: slice) -> Values:
@@ -166,38 +167,9 @@ class ArrayFile:
         return block[..., 0] + 1j * block[..., 1] if "part" in self._axes else block[..., 0]
 
 
-def _choose_variable(variables: Mapping[str, Variable], wanted: str | None) -> str:
-    names = [
-        name
-        for name, variable in variables.items()
-        if variable.dtype.kind in "iufc" and len(variable.shape) > 1 and variable.size
-    ]
-    matrices = [name for name in names if variables[name].size > max(variables[name].shape)]
-    if not names:
-        pickled = any(variable.dtype.hasobject for variable in variables.values())
-        raise InputError(
-            "it holds pickled Python objects, which are unsafe to load; save plain arrays instead"
-            if pickled
-            else "it has no array of numbers with both packets and subcarriers"
-        )
-    if wanted is not None and len(variables) > 1:
-        if wanted not in names:
-            raise InputError(f"it has no array {wanted!r}; --variable takes {_listed(names)}")
-        return wanted
-    largest = max(variables[name].size for name in names)
-    names = [name for name in matrices or names if 5 * variables[name].size > largest] or names
-    names = [name for name in names if not re.search("phase|angle", name.lower())] or names
-    for pattern in ("csi|cfr", "amp|mag"):
-        names = [name for name in names if re.search(pattern, _last_word(name))] or names
-        names = [name for name in names if variables[name].dtype.kind == "c"] or names
-    if len(names) > 1:
-        raise InputError(f"the CSI could be {_listed(names)}; choose with --variable")
-    return names[0]
-
-
 def _stated_rate(vectors: Mapping[str, Variable], packets: int) -> float | None:
     scalars: dict[str, Any] = {
-        _last_word(name): vectors[name].flat()[0] for name in vectors if vectors[name].size == 1
+        last_word(name): vectors[name].flat()[0] for name in vectors if vectors[name].size == 1
     }
     rate = next((float(scalars[name]) for name in _RATE_NAMES if name in scalars), None)
     if scalars.get("duration_ms", 0) > 0:  # ESPectre
@@ -207,11 +179,3 @@ def _stated_rate(vectors: Mapping[str, Variable], packets: int) -> float | None:
     except InputError:  # such as the sample rate of a software radio
         return None
     return rate
-
-
-def _last_word(name: str) -> str:
-    return name.lower().rpartition(".")[2]
-
-
-def _listed(names: list[str]) -> str:
-    return " or ".join(map(repr, names[:8])) + (" and others" if len(names) > 8 else "")

@@ -9,17 +9,16 @@ from numpy.typing import NDArray
 
 from csiwatch.errors import InputError
 from csiwatch.formats.datasets.cells import Cells, split
-from csiwatch.formats.datasets.timing import is_clock_name
+from csiwatch.formats.datasets.names import AMPLITUDE, PHASE, is_clock_name, twins
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _FEWEST_SUBCARRIERS = 8
 _INDEX = re.compile(r"(?:(?<![a-z0-9])-)?[0-9]+")
-_ADDRESS = re.compile(r"([0-9a-f]{2}:){5}[0-9a-f]{2}", re.IGNORECASE)
+_ADDRESS = re.compile(r"([0-9a-f]{2}[:-]){5}[0-9a-f]{2}", re.IGNORECASE)
+_WRAPPED_LIST = re.compile(rb'"\[[-+.\dej ]{50,80}\r?\n +-?\d')
 _BOOKKEEPING = re.compile(
     r"label|class|activity|person|target|index|unnamed|rssi|noise|channel|seq|count|^id$|_id$|^$"
 )
-_REAL = re.compile(r"real|(?<![a-z])(re|r|i)(?![a-z])")
-_IMAGINARY = re.compile(r"imaginary|imag|(?<![a-z])(im|i|q)(?![a-z])")
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,8 @@ class Columns:
 
 def find_columns(head: bytes, *, variable: str | None) -> Columns | None:
     """From a table's first lines; `None` if they are no table of many numbers."""
+    if _WRAPPED_LIST.search(head):
+        raise InputError("its lists run over several lines; save NumPy's rows with .tolist()")
     trials = {mark: split(head, mark) for mark in _SEPARATORS if mark.encode() in head}
     found = {mark: trials[mark].numbers_in_lines().sum() for mark in trials}
     if not found:
@@ -63,24 +64,29 @@ def find_columns(head: bytes, *, variable: str | None) -> Columns | None:
         lines, body = lines[1:], body[1:]
     first = int(cells.firsts[lines[0]])
     row = [cells.text(first + column) for column in range(count)]
-    names = _names(cells, int(lines[0]), row)
+    brackets = [at for at, cell in enumerate(row) if cell.startswith("[") or cell.endswith("]")]
+    lists = [range(a, b + 1) for a, b in zip(brackets[::2], brackets[1::2], strict=False)]
+    names = _names(cells, int(lines[0]), row, lists)
     beside = _beside(names, row, body.real)
-    filled = np.flatnonzero(np.isnan(body).mean(axis=0) < 0.5).tolist()
-    name, csi = _csi_columns(names, [c for c in filled if c not in beside.values()], variable)
+    filled = np.isnan(body).mean(axis=0) < 0.5
+    possible = max(lists, key=len) if lists and not any(names) else range(count)
+    name, csi = _csi_columns(
+        names, [c for c in possible if filled[c] and c not in beside.values()], variable
+    )
+    _refuse_thousands_marks(body[:, csi.ravel()].real)
     is_complex = bool(np.nan_to_num(body[:, csi].imag).any())
     return Columns(separator, int(cells.starts[first]), count, name, csi, is_complex, beside)
 
 
-def _names(cells: Cells, first_line: int, row: list[str]) -> list[str]:
+def _names(cells: Cells, first_line: int, row: list[str], lists: list[range]) -> list[str]:
     """The columns' names, from the most telling line above the first row; empty if none fits."""
-    listed = [at for at, cell in enumerate(row) if cell.startswith("[") or cell.endswith("]")]
     best = [""] * len(row)
     for line in range(first_line):
         header = range(cells.firsts[line], cells.firsts[line + 1])
         names = [cells.text(cell).lower().replace("#", "").strip() for cell in header]
-        if len(listed) == 2 and listed[0] < len(names) < len(row) - 1:
-            start, end = listed
-            names[start : start + 1] = [f"{names[start]}_{n}" for n in range(end - start + 1)]
+        for items in lists:
+            if (start := items.start) < len(names) < len(row) - 1:
+                names[start : start + 1] = [f"{names[start]}_{n}" for n in range(len(items))]
         if abs(len(names) - len(row)) <= 1 and len({*names}) > max(len(row) / 2, len({*best})):
             ends_in_separator = not (names if len(names) > len(row) else row)[-1]
             # Otherwise a missing name is the first: R gives its index none.
@@ -91,14 +97,25 @@ def _names(cells: Cells, first_line: int, row: list[str]) -> list[str]:
 def _beside(names: list[str], row: list[str], body: NDArray[np.float64]) -> dict[str, int]:
     beside: dict[str, int] = {}
     for column, name in enumerate(names):
+        unit = " (s)" if ":" in row[column] else ""  # dates and times of day are read as seconds
         if _ADDRESS.fullmatch(row[column]):
             if not re.search("de?st|receiver", name):
                 beside.setdefault("sender", column)
-        elif is_clock_name(name) or name == "rssi":
+        elif name == "rssi":
             beside.setdefault(name, column)
-        elif column < 3 and not any(names) and (":" in row[column] or _rises(body[:, column])):
-            beside[f"time in column {column + 1}"] = column
+        elif is_clock_name(name):
+            beside.setdefault(name + unit, column)
+        elif column < 3 and not any(names) and (unit or _rises(body[:, column])):
+            beside[f"time in column {column + 1}{unit}"] = column
     return dict(list(beside.items())[:16])
+
+
+def _refuse_thousands_marks(values: NDArray[np.float64]) -> None:
+    """They would make 1,020 a thousand times smaller than the 980 above it."""
+    whole, large = values == np.rint(values), values >= 100
+    mixed = ((whole & large).sum(axis=0) > 2) & (~whole & (values < 100)).any(axis=0)
+    if mixed.mean() > 0.1 and not (large & ~whole).any():
+        raise InputError("its numbers seem to have thousands marks; save them without")
 
 
 def _rises(values: NDArray[np.float64]) -> bool:
@@ -119,16 +136,13 @@ def _csi_columns(
         if len(rest) < _FEWEST_SUBCARRIERS:
             raise InputError("it is a table, but has too few columns of numbers to be CSI")
         return "", np.reshape(rest, (-1, 1, 1, 1))
-    if variable is None:
-        for real in filter(_REAL.search, found):
-            for imaginary in filter(_IMAGINARY.search, found):
-                twins = _REAL.sub("", real) == _IMAGINARY.sub("", imaginary, count=1)
-                if twins and len(found[real]) == len(found[imaginary]):
-                    parts = [_by_antenna(names, found[name]) for name in (real, imaginary)]
-                    return real, np.concatenate(parts, axis=-1)
+    for real, imaginary in twins(found) if variable is None else ():
+        if len(found[real]) == len(found[imaginary]):
+            parts = [_by_antenna(names, found[name]) for name in (real, imaginary)]
+            return real, np.concatenate(parts, axis=-1)
     choices = [name for name in found if name.startswith((variable or "").lower())]
-    choices = [name for name in choices if not re.search("pha|angle", name)] or choices
-    choices = [name for name in choices if re.search("amp|mag", name)] or choices
+    choices = [name for name in choices if not PHASE.search(name)] or choices
+    choices = [name for name in choices if AMPLITUDE.search(name)] or choices
     if len(choices) != 1:
         listed = " or ".join(repr(name.partition("#")[0]) for name in list(found)[:8])
         raise InputError(f"the CSI columns could start with {listed}; choose with --variable")

@@ -101,6 +101,9 @@ def _open_npy(file: IO[bytes]) -> Variable:
     needed, present = math.prod(shape) * dtype.itemsize, file.seek(0, 2) - offset
     if not 0 <= needed <= present or min(shape, default=0) < 0:
         raise InputError(f"it is cut short: an array shaped {shape} has only {present} bytes")
+    file.seek(offset + needed)
+    if file.read(len(npy.MAGIC_PREFIX)) == npy.MAGIC_PREFIX:
+        raise InputError("it holds several arrays, one after another; save each in its own file")
     variable = mapped(file, stored, dtype, offset)
     return _transposed(variable) if fortran_order else variable
 

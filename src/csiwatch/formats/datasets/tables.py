@@ -17,14 +17,18 @@ from csiwatch.formats.datasets.axes import NAMES
 from csiwatch.formats.datasets.cells import Cells, split
 from csiwatch.formats.datasets.columns import Columns, find_columns
 from csiwatch.formats.datasets.containers import Variable, mapped
-from csiwatch.formats.datasets.timing import is_clock_name
+from csiwatch.formats.datasets.names import SUMMARY, is_clock_name
 from csiwatch.formats.records import Integers
 from csiwatch.formats.scratch import pieces, scratch_file
 from csiwatch.formats.senders import parse_sender
 from csiwatch.recording import Source
 
 _LONGEST_LINE = 1 << 24
-_TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d):(\d\d(?:\.\d+)?)$")
+# A spreadsheet shortens a time with a fraction to its minutes and seconds.
+_TIME_OF_DAY = re.compile(
+    r"(?:(\d\d?):|(?=\d+:\d+\.))(\d\d?):(\d\d(?:\.\d+)?) ?([ap]m)?$", re.IGNORECASE
+)
+_MOST_SUMMARY_ROWS = 8
 
 
 class Table(NamedTuple):
@@ -74,6 +78,10 @@ class _Rows:
         has_numbers = cells.numbers_in_lines() > 0  # unlike an empty row or a repeated header
         firsts = cells.firsts[:-1][has_numbers & (np.diff(cells.firsts) == columns.count)]
         self._skipped["damaged rows"] += int(has_numbers.sum()) - len(firsts)
+        last = firsts[-_MOST_SUMMARY_ROWS:]
+        summaries = [first for first in last if SUMMARY.fullmatch(cells.text(first))]
+        self._skipped["summary rows"] += len(summaries)
+        firsts = firsts[~np.isin(firsts, summaries)] if summaries else firsts
         values = cells.values if columns.complex_cells else cells.values.real
         with np.errstate(over="ignore"):
             csi = values.astype(self._type)[firsts[:, None] + columns.csi.ravel()]
@@ -94,6 +102,8 @@ class _Rows:
     def table(self) -> Table:
         self._store.flush()
         beside, columns = np.concatenate(self._beside), self._columns
+        if self._skipped["damaged rows"] > 2 * len(beside):
+            raise InputError("it is a table, but most of its rows differ in length")
         shape = columns.csi.shape if columns.csi.shape[-1] == 2 else columns.csi.shape[:-1]
         variables = {
             name: Variable.of(_filled(column) if is_clock_name(name) else column)
@@ -123,7 +133,10 @@ def _seconds(cell: str) -> float:
     except ValueError:
         if not (match := _TIME_OF_DAY.search(cell.replace(",", "."))):
             raise
-        return 3600 * int(match[1]) + 60 * int(match[2]) + float(match[3])
+        hours = int(match[1] or 0)
+        if match[4]:
+            hours = hours % 12 + 12 * (match[4].lower() == "pm")
+        return 3600 * hours + 60 * int(match[2]) + float(match[3])
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 

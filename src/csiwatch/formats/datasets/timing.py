@@ -6,18 +6,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.errors import InputError
 from csiwatch.formats import records as r
 from csiwatch.formats.clock import Clock
 from csiwatch.recording import GAP_S
 
-_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+_DAY_S = 86400.0
+_UNITS = {"days": _DAY_S, "s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}  # spreadsheets count days
 _UNIT_NAMES = {
     "ns": "ns|nsec|nanos|nanoseconds?",
     "us": "[uµ]s|usec|micros|microseconds?|timestamp_low|local_timestamp",
     "ms": "ms|msec|millis|milliseconds?",
     "s": "s|secs?|seconds?",
 }
-_CLOCK_NAME = re.compile(r"time|clock|epoch|unix|tsf|(^|[\W_])(ts?|ticks|millis|micros)($|[\W_])")
 _UNIX_YEARS = (1e9, 4e9)
 _MIDDLE_RATE_HZ = 80.0  # units differ by 1000, so rates from 2.5 to 2500 are told apart
 _BLOCK = 1 << 14
@@ -29,14 +30,13 @@ class Timing(NamedTuple):
     notes: list[str]
 
 
-def is_clock_name(name: str) -> bool:
-    return _CLOCK_NAME.search(name.lower()) is not None
-
-
 def best_timing(stamps: dict[str, NDArray[np.float64]], *, rate: float | None) -> Timing | None:
     """Times by the best of these clocks: the finest, and a radio's own before a computer's."""
     usable = [timing for name in stamps if (timing := _timing(name, stamps[name], rate))]
     if not usable:
+        for name in stamps:
+            if np.count_nonzero(np.diff(stamps[name]) < 0) > max(8, 0.9 * len(stamps[name])):
+                raise InputError(f"its clock {name!r} runs backwards; put the oldest packet first")
         return None
     best = min(usable, key=lambda timing: (len(timing.notes), timing.start_unix is not None))
     start_unix = next((timing.start_unix for timing in usable if timing.start_unix), None)
@@ -58,6 +58,8 @@ def _timing(name: str, stamps: NDArray[np.float64], rate: float | None) -> Timin
         unit = min(_UNITS, key=lambda u: abs(np.log(step * _UNITS[u] * (rate or _MIDDLE_RATE_HZ))))
         notes.append(f"the clock {name!r} names no unit; by its steps it is in {unit}")
     seconds = _UNITS[unit]
+    if unit == "s" and stamps.max() < _DAY_S:  # the time of day starts anew at midnight
+        stamps = stamps + _DAY_S * np.cumsum(np.diff(stamps, prepend=0) < 60 - _DAY_S)
     if 2 * len(forward) < len(steps):
         if np.median(forward) * seconds > GAP_S:
             return None
@@ -82,7 +84,7 @@ def _named_unit(name: str) -> str | None:
 def _unix_unit(stamp: float) -> str | None:
     """The unit in which a stamp is a date. In seconds it must not be a 32-bit counter instead."""
     low, high = _UNIX_YEARS
-    unit = next((unit for unit in _UNITS if low < stamp * _UNITS[unit] < high), None)
+    unit = next((unit for unit in _UNIT_NAMES if low < stamp * _UNITS[unit] < high), None)
     return None if unit == "s" and stamp % 1 == 0 else unit
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
 from csiwatch.formats import ofdm
+from csiwatch.formats.datasets.names import DECIBELS
 from csiwatch.formats.records import Integers
 
 Values = NDArray[Any]
@@ -33,20 +34,28 @@ def meaning_of(sample: Values, *, name: str) -> Meaning:
         return Meaning(np.asarray)
     numbers = sample[np.isfinite(sample) & (sample != 0)].astype(float)
     negative = (numbers < 0).mean() if len(numbers) else 0.0
-    named_db = "db" in name.lower().replace(".", "_").split("_")
-    if (sample < 0).any(axis=0).mean() <= _FEW and not (named_db or np.isneginf(sample).any()):
+    decibels = DECIBELS.search(name) or np.isneginf(sample).any() or _whole_powers(numbers)
+    if (sample < 0).any(axis=0).mean() <= _FEW and not decibels:
         return Meaning(lambda values: np.maximum(values, 0))  # which blanks a column of RSSI
-    if not named_db and 0.1 < negative < 0.9 and np.isfinite(sample).all():
-        if (numbers % 1 == 0).all() and sample.shape[1] % 2 == 0:
+    if not decibels and 0.1 < negative < 0.9:
+        paired = sample.shape[1] % 2 == 0 and sample.shape[2:] == (1, 1)
+        if paired and (numbers % 1 == 0).all() and np.abs(numbers).max() > np.pi:
             return Meaning(_from_pairs)
         if (np.abs((sample < 0).mean(axis=0) - 0.5) < 0.25).mean() > 0.6:
             raise InputError(
                 "its values swing about zero, like phases or standardised features; "
-                "csiwatch needs complex CSI or amplitudes"
+                "csiwatch needs complex CSI or amplitudes. "
+                "If an axis holds real and imaginary parts, name it 'part' in --axes"
             )
-    if np.percentile(np.abs(numbers) if len(numbers) else 0, 90) > _LOUDEST_DB:
+    if len(numbers) and np.median(np.abs(numbers)) > _LOUDEST_DB:
         raise InputError("it has negative values, but they are too large to be decibels")
     return Meaning(_from_decibels, "its values are in dB, and were turned into amplitudes")
+
+
+def _whole_powers(numbers: NDArray[np.float64]) -> bool:
+    """Whether these, as decibels, give whole powers, like the squares of a radio's integers."""
+    powers = 10 ** (np.unique(numbers[(numbers > 2) & (numbers < 40)]) / 10)
+    return len(powers) >= 20 and bool((np.abs(powers - np.rint(powers)) < 0.02).mean() > 0.8)
 
 
 def _from_pairs(values: Values) -> Values:

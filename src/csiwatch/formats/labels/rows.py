@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from csiwatch.errors import InputError
+from csiwatch.formats.datasets.names import SUMMARY
 from csiwatch.formats.labels.model import parse_number
 
 _Item = TypeVar("_Item")
@@ -79,5 +80,7 @@ def _column_names(cells: list[str]) -> list[str]:
 
 
 def _is_filler(cells: list[str]) -> bool:
-    """Whether a row is empty or a comment."""
-    return not any(map(str.strip, cells)) or (cells[0].startswith("#") and not any(cells[1:]))
+    """Whether a row is empty, a comment or a total."""
+    if not any(map(str.strip, cells)) or SUMMARY.fullmatch(cells[0]):
+        return True
+    return cells[0].startswith("#") and not any(cells[1:])

@@ -1,0 +1,78 @@
+"""Which of a file's arrays is the CSI, and which holds its senders."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+import numpy as np
+
+from csiwatch.errors import InputError
+from csiwatch.formats.datasets.containers import Variable
+from csiwatch.formats.datasets.names import AMPLITUDE, PHASE, last_word, twins
+from csiwatch.formats.records import Integers
+from csiwatch.formats.senders import parse_sender
+
+_CSI = re.compile("csi|cfr")
+_SENDER = re.compile(r"(sender|transmitter|(src_|source_|tx_)?mac)s?(_addr\w*)?")
+
+
+def choose_csi(variables: Mapping[str, Variable], wanted: str | None) -> tuple[str, Variable]:
+    """Its name and its array, which may be joined from a real and an imaginary one."""
+    arrays = {
+        name: variable
+        for name, variable in variables.items()
+        if variable.dtype.kind in "iufc" and len(variable.shape) > 1 and variable.size
+    }
+    if not arrays:
+        objects = any(variable.dtype.hasobject for variable in variables.values())
+        raise InputError(
+            "it holds pickled Python objects or the cells of MATLAB 7.3, which are not loaded; "
+            "save plain arrays instead"
+            if objects
+            else "it has no array of numbers with both packets and subcarriers"
+        )
+    for real, imaginary in list(twins(arrays)):
+        if {real, imaginary} <= {*arrays} and arrays[real].shape == arrays[imaginary].shape:
+            arrays[real] = _joined(arrays[real], arrays.pop(imaginary))
+    if wanted is not None and len(variables) > 1:
+        if wanted not in arrays:
+            raise InputError(f"it has no array {wanted!r}; --variable takes {_listed([*arrays])}")
+        return wanted, arrays[wanted]
+    largest = max(array.size for array in arrays.values())
+    matrices = [name for name in arrays if arrays[name].size > max(arrays[name].shape)]
+    names = [name for name in matrices or arrays if 5 * arrays[name].size > largest] or [*arrays]
+    names = [name for name in names if not PHASE.search(name)] or names
+    for pattern in (_CSI, AMPLITUDE):
+        names = [name for name in names if pattern.search(last_word(name))] or names
+        names = [name for name in names if arrays[name].dtype.kind == "c"] or names
+    if len(names) > 1:
+        raise InputError(f"the CSI could be {_listed(names)}; choose with --variable")
+    return names[0], arrays[names[0]]
+
+
+def find_addresses(variables: Mapping[str, Variable], packets: int) -> Integers:
+    """The sender of each packet, from numbers or text; 0 where it is not known."""
+    for name, variable in variables.items():
+        named = _SENDER.fullmatch(last_word(name))
+        if named and variable.size == packets and variable.dtype.kind in "iufSU":
+            distinct, which = np.unique(variable.flat(), return_inverse=True)
+            return np.array([*map(_address, distinct.tolist())], np.int64)[which]
+    return np.zeros(1, np.int64)
+
+
+def _address(value: float | str | bytes) -> int:
+    if not isinstance(value, str | bytes):
+        return int(value) if 0 < value < 2**48 else 0
+    with suppress(ValueError):
+        return parse_sender(value if isinstance(value, str) else value.decode())
+    return 0
+
+
+def _joined(real: Variable, imaginary: Variable) -> Variable:
+    return Variable(
+        real.shape, np.dtype(complex), lambda part: real.load(part) + 1j * imaginary.load(part)
+    )
+
+
+def _listed(names: list[str]) -> str:
+    return " or ".join(map(repr, names[:8])) + (" and others" if len(names) > 8 else "")

@@ -1,0 +1,37 @@
+"""What the name of an array or a column tells of its content."""
+
+import re
+from collections.abc import Collection, Iterator
+
+AMPLITUDE = re.compile(r"(?<!st)amp(?!le)|(?<!i)mag", re.IGNORECASE)  # not stamp, sample or imag
+PHASE = re.compile(r"pha|angle", re.IGNORECASE)
+DECIBELS = re.compile(r"(?<![a-z])dbm?(?![a-z])", re.IGNORECASE)
+SUMMARY = re.compile(
+    r"(grand )?(totals?|sum|summe|gesamt|mean|average|avg|median|std)\W*", re.IGNORECASE
+)
+"""The first cell of a row that a spreadsheet's user adds under a table."""
+
+_REAL = re.compile(r"real|(?<![a-z])(re|r|i)(?![a-z])", re.IGNORECASE)
+_IMAGINARY = re.compile(r"imaginary|imag|(?<![a-z])(im|i|q)(?![a-z])", re.IGNORECASE)
+_CLOCK = re.compile(
+    r"time|stamp|clock|epoch|unix|tsf|elapsed|(^|\.)(date|secs?|seconds)\b"
+    r"|(^|[\W_])(ts?|ticks|millis|micros)($|[\W_])",
+    re.IGNORECASE,
+)
+
+
+def is_clock_name(name: str) -> bool:
+    return _CLOCK.search(name) is not None
+
+
+def twins(names: Collection[str]) -> Iterator[tuple[str, str]]:
+    """The pairs of names that stand for the real and the imaginary part of one thing."""
+    for real in filter(_REAL.search, names):
+        for imaginary in filter(_IMAGINARY.search, names):
+            if real != imaginary and _REAL.sub("", real) == _IMAGINARY.sub("", imaginary, count=1):
+                yield real, imaginary
+
+
+def last_word(name: str) -> str:
+    """A field's name without those of the structs around it."""
+    return name.lower().rpartition(".")[2]
