@@ -29,6 +29,11 @@ def pipe(monkeypatch):
     return feed
 
 
+def said(notices):
+    """The lines of standard error, but for the one that a cold cache adds."""
+    return [line for line in notices.decode().splitlines() if not line.startswith("compiling")]
+
+
 def assert_same_intervals(output, path, link=None):
     events = [e for e in map(json.loads, output.splitlines()) if link in (None, e["link"])]
     motion = [event for event in events if event["event"].startswith("motion")]
@@ -42,7 +47,7 @@ def assert_same_intervals(output, path, link=None):
 def test_a_piped_capture_gives_the_intervals_of_segment_and_nothing_else(tmp_path):
     with process("-", *PATIENT, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}) as child:
         output, notices = child.communicate(capture("intel"))
-    assert (child.returncode, notices, list(tmp_path.iterdir())) == (0, b"", [])
+    assert (child.returncode, said(notices), list(tmp_path.iterdir())) == (0, [], [])
     (tmp_path / "capture").write_bytes(capture("intel"))
     assert_same_intervals(output, tmp_path / "capture")
 
@@ -128,8 +133,8 @@ def test_a_stalled_link_is_not_shown_as_still(monkeypatch):
 def test_input_without_csi_is_one_error(data):
     with process("-", *PATIENT) as child:
         output, notices = child.communicate(data)
-    assert (child.returncode, output, notices.count(b"\n")) == (1, b"", 1)
-    assert notices.startswith(b"error: stdin: ")
+    assert (child.returncode, output, len(said(notices))) == (1, b"", 1)
+    assert said(notices)[0].startswith("error: stdin: ")
 
 
 def test_several_links_and_one_bad_file(cli, tmp_path):
@@ -170,14 +175,14 @@ def test_a_signal_closes_open_motion_and_a_terminal_gets_a_status_line(number):
         assert child.wait() == 0
     os.close(screen)
     os.close(terminal)
-    assert b"\n" not in shown
+    assert shown.count(b"\n") == shown.count(b"compiling")
 
 
 def test_a_reader_that_leaves_ends_the_run_quietly(tmp_path):
     (tmp_path / "capture").write_bytes(capture("intel"))
     with process(tmp_path / "capture") as child:
         child.stdout.close()
-        assert child.stderr.read() == b""
+        assert said(child.stderr.read()) == []
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's /dev/full")
