@@ -59,6 +59,15 @@ def test_stray_packets_are_one_loss_and_no_signal():
     ]
 
 
+def test_too_few_packets_to_see_a_walk_are_a_lost_signal():
+    index = np.arange(len(PACKETS))
+    recording = PACKETS[(PACKETS.times < 3) | (PACKETS.times > 38) | (index % 100 == 0)]
+    events, _ = detect(recording, range(len(recording)))
+    assert kinds(events) == ["signal_lost", "signal_back"]
+    assert 3 < events[0].time_s < 10
+    assert events[1].time_s == pytest.approx(38, abs=0.5)
+
+
 @pytest.mark.parametrize("blank", [True, False])
 def test_a_blank_or_frozen_radio_is_a_lost_signal(blank):
     recording = PACKETS.between(0, 17)
