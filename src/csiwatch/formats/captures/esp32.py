@@ -31,7 +31,9 @@ _NEW_CHIPS, _ESP_CSI, _CSI_TOOL, _RADAR = 11, 21, 22, 23
 _REAL_TIMESTAMP = 20  # the only column that may have a fraction
 
 # A layout's code is its number of pairs, plus these.
-_ASCENDING, _FIRST_WORD, _BASE64 = 1 << 13, 1 << 14, 1 << 15
+_ASCENDING, _FIRST_WORD, _BASE64, _WORDS = 1 << 13, 1 << 14, 1 << 15, 1 << 16
+
+_WORD_PAIRS = 26  # a C5 fills the 106 bytes of a legacy frame with this many pairs of 12 bits
 
 # The subcarriers in a block of so many pairs, and whether they are the narrow ones of Wi-Fi 6.
 _BLOCKS = {
@@ -112,7 +114,9 @@ def _read_record(data: Bytes, start: int, end: int, fields: Integers, row: Integ
     # ESP32-CSI-Tool prints only the first 128 numbers by default, whatever length it states.
     if numbers < 24 or numbers % 2 or numbers not in (stated, 2 * stated, 128):
         return r.DAMAGED
-    if columns == _NEW_CHIPS:
+    if columns == _NEW_CHIPS and numbers == 106 and _holds_words(data, at):
+        code += _WORDS + _WORD_PAIRS
+    elif columns == _NEW_CHIPS:
         code += _new_chip_block(data, at, end, numbers // 2)
     elif numbers == 256 and fields[2] and fields[4]:  # 40 MHz with the legacy field switched off
         code += 128
@@ -204,6 +208,19 @@ def _new_chip_block(data: Bytes, at: int, end: int, pairs: int) -> int:
 
 
 @kernel()
+def _holds_words(data: Bytes, at: int) -> bool:
+    """Whether the numbers are by turns a low byte, which jumps about, and four high bits."""
+    jumps = before = 0
+    for word in range(2 * _WORD_PAIRS):
+        at, low = _next_number(data, at)
+        at, high = _next_number(data, at)
+        if word >= 2 and not -8 <= high < 16:  # the first four bytes may be no CSI
+            return False
+        jumps, before = jumps + abs(low - before), low
+    return jumps > 16 * 2 * _WORD_PAIRS
+
+
+@kernel()
 def _next_number(data: Bytes, at: int) -> tuple[int, int]:
     """The offset after the next number of a list that has one, and its value."""
     while np.uint8(u8(data, at) - _ZERO) > 9:
@@ -222,9 +239,26 @@ def _unpack_list(data: Bytes, rows: Integers, positions: Integers, parts: Parts)
         at = row[r.VALUES]
         for number in range(len(numbers)):
             at, numbers[number] = _next_number(data, at)
-        for subcarrier in range(len(positions)):
-            parts[row[r.PACKET], subcarrier, 0, 0] = numbers[2 * positions[subcarrier] + 1]
-            parts[row[r.PACKET], subcarrier, 0, 1] = numbers[2 * positions[subcarrier]]
+        _place(numbers, positions, parts[row[r.PACKET]])
+
+
+@kernel()
+def _unpack_words(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
+    numbers = np.empty(2 * _WORD_PAIRS, np.float32)
+    for row in rows:
+        at = row[r.VALUES]
+        for number in range(len(numbers)):
+            at, low = _next_number(data, at)
+            at, high = _next_number(data, at)
+            numbers[number] = (high << 60 >> 52) | low & 0xFF
+        _place(numbers, positions, parts[row[r.PACKET]])
+
+
+@kernel(inline=True)
+def _place(numbers: Parts, positions: Integers, packet: Parts) -> None:
+    for subcarrier in range(len(positions)):
+        packet[subcarrier, 0, 0] = numbers[2 * positions[subcarrier] + 1]
+        packet[subcarrier, 0, 1] = numbers[2 * positions[subcarrier]]
 
 
 def _unpack_base64(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
@@ -237,7 +271,7 @@ def _unpack_base64(data: Bytes, rows: Integers, positions: Integers, parts: Part
 
 def _layout(code: int) -> Layout:
     pairs, first = code % _ASCENDING, 2 if code & _FIRST_WORD else 0
-    unpack = _unpack_base64 if code & _BASE64 else _unpack_list
+    unpack = _unpack_base64 if code & _BASE64 else _unpack_words if code & _WORDS else _unpack_list
     if pairs not in _BLOCKS:
         return Layout(unpack, None, np.arange(first, pairs))
     subcarriers, high_efficiency = _BLOCKS[pairs]
