@@ -39,6 +39,18 @@ def test_the_figures_of_a_capture(describe, cli, tmp_path):
     assert "gaps         2.0-5.0 s\n" in cli("info", tmp_path / "capture").out
 
 
+def test_every_whole_packet_is_accounted_for(describe):
+    _, lines, _ = e.records("esp32", range(0, 100_000, 10_000), senders=[e.ADA] * 8 + [e.BOB] * 2)
+    narrow = e.esp32(e.random_csi(20), 200_000)
+    facts = describe(lines[0], lines[0], *lines, narrow, lines[1][:150])
+    assert (facts["packets"], facts["packets_used"]) == (13, 8)
+    assert facts["skipped"] == {
+        "damaged records": 1,
+        "repeated packets": 2,
+        "packets on other subcarriers": 1,
+    }
+
+
 def test_a_good_capture_gets_no_advice(describe):
     assert describe(*e.records("intel5300", range(0, 2_500_000, 12_500))[1])["advice"] == []
 

@@ -262,7 +262,7 @@ def test_esp32_serial_damage_is_counted(read_bytes):
     assert recording.source.skipped == {
         "damaged records": 3,
         "lines without CSI": 800,
-        "repeated records": 1,
+        "repeated packets": 1,
     }
 
 
@@ -282,3 +282,17 @@ def test_an_esp32_log_with_a_column_of_its_user_is_a_table(read_bytes):
     _, lines, csi = e.records("esp32", range(0, 900_000, 10_000))
     edited = [line.replace(b",-55,", b",-55,walk,", 1) for line in lines]
     assert_array_equal(read_bytes(*edited, rate=100).csi, csi)
+
+
+@pytest.mark.parametrize("size", [100, 500, 2000])
+def test_esp32_c5_legacy_frames_of_twelve_bits(read_bytes, size):
+    words = np.random.default_rng(0).integers(-size, size, 53)
+    low, high = (words & 0xFF).astype(np.int8), words >> 8 & 15
+    recording = read_bytes(e.esp32(high + 1j * low, 0, variant="c6"))
+    assert_array_equal(recording.csi.ravel(), words[1:52:2] + 1j * words[:52:2])
+
+
+def test_esp32_c5_legacy_frames_with_small_real_parts_stay_bytes(read_bytes):
+    csi = np.arange(52) % 7 + 1j * (70 + np.arange(52) % 5)
+    recording = read_bytes(e.esp32(spread(csi, e.LEGACY, 53, ascending=True), 0, variant="c6"))
+    assert_array_equal(recording.csi.ravel(), csi)

@@ -52,7 +52,7 @@ def test_small_pieces_give_the_same_packets_and_counts(read_bytes, format):
     data = TROUBLED[format]
     chunks, whole = decode(data[at : at + 7] for at in range(0, len(data), 7)), read_bytes(data)
     assert_same(chunks, whole)
-    assert chunks[-1].source.skipped["repeated records"] == 1
+    assert chunks[-1].source.skipped["repeated packets"] == 1
     assert chunks[-1].source.notes == whole.source.notes
 
 

@@ -77,7 +77,7 @@ def test_damaged_and_repeated_rows_are_counted(read_bytes):
     assert_array_equal(recording.times, np.delete(ROWS, [10, 30, 99]) / 8)
     assert recording.source.skipped == {
         "damaged rows": 2,
-        "repeated rows": 2,
+        "repeated packets": 2,
         "packets with missing values": 1,
     }
 

@@ -49,7 +49,7 @@ def _describe(file: str, rate: float | None, **options: str | None) -> dict[str,
     return {
         "file": file,
         "format": source.format,
-        "packets": sum(source.senders.values()) or summary.packets,
+        "packets": summary.packets_in_file,
         "packets_used": summary.packets,
         "duration_s": round(summary.duration_s, 6) if timed else None,
         "rate_hz": round(summary.rate_hz, 3) if timed else None,

@@ -7,7 +7,7 @@ import numpy as np
 from csiwatch.errors import InputError
 from csiwatch.formats import records as r
 from csiwatch.formats.clock import REPEATED, Clock
-from csiwatch.formats.records import Bytes, Format, Integers
+from csiwatch.formats.records import REPEATS, Bytes, Format, Integers
 
 HEAD_BYTES = 1 << 12
 _YEAR_2001 = 1e9  # an earlier wall clock was never set
@@ -53,7 +53,7 @@ class Framer:
             "damaged records": damaged,
             f"{'lines' if self.format.text else 'records'} without CSI": without_csi,
             self.format.unreadable: unreadable,
-            "repeated records": self._repeated,
+            REPEATS: self._repeated,
         }
         return {cause: count for cause, count in counts.items() if count}
 
@@ -80,8 +80,9 @@ class Framer:
         self._hold(rows[timed:])
         rows = rows[:timed]
         if timed and rows[:, r.TIME].min() == REPEATED:
-            rows = rows[rows[:, r.TIME] != REPEATED]
-            self._repeated += timed - len(rows)
+            repeated = rows[:, r.TIME] == REPEATED
+            self._repeated += int((rows[repeated, r.JOINS] == 0).sum())
+            rows = rows[~repeated]
         return Batch(data, rows)
 
     def _scan(self, data: Bytes, final: bool) -> Integers:

@@ -119,7 +119,7 @@ class Link:
 
     def describe(self, framer: Framer, senders: Mapping[int, int], *, unused: int) -> Source:
         """`unused` counts the sender's packets that the link did not take."""
-        skipped = framer.skipped() | ({"packets on other subcarriers": unused} if unused else {})
+        skipped = framer.skipped() | ({r.OTHER_SUBCARRIERS: unused} if unused else {})
         notes = sender_notes(self.sender, senders) + framer.clock.notes()
         if self._mixes_widths:
             notes.append("it mixes 20 and 40 MHz packets; subcarrier numbers are those of most")

@@ -37,6 +37,11 @@ COLUMNS = 13
 # A scan's state: three counts of what it passed over, then two settings from the file's header.
 DAMAGED, WITHOUT_CSI, UNREADABLE, TICKS, BLOCKS = range(5)
 
+# The causes in `Source.skipped` that count whole packets.
+REPEATS = "repeated packets"
+OTHER_SUBCARRIERS = "packets on other subcarriers"
+MISSING_VALUES = "packets with missing values"
+
 SMALLEST_RECORD = 64
 LONGEST_HEADER = 128
 """This many bytes are enough for `Format.find` to tell that a record starts."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.formats.records import MISSING_VALUES, OTHER_SUBCARRIERS, REPEATS
 from csiwatch.intervals import Interval
 from csiwatch.recording import GAP_S, Recording, Source
 
@@ -40,6 +41,14 @@ class Summary:
     @property
     def rx(self) -> int:
         return int(np.count_nonzero(self.antenna_packets))
+
+    @property
+    def packets_in_file(self) -> int:
+        """Also those of other senders, and those that were whole but skipped."""
+        senders, skipped = self.source.senders, self.source.skipped
+        others = sum(senders[name] for name in senders if name != self.source.sender)
+        unused = sum(skipped.get(it, 0) for it in (REPEATS, OTHER_SUBCARRIERS, MISSING_VALUES))
+        return self.packets + others + unused
 
 
 def summarise(chunks: Iterable[Recording]) -> Summary:

@@ -16,7 +16,7 @@ from csiwatch.formats.datasets.containers import Variable
 from csiwatch.formats.datasets.names import is_clock_name, last_word
 from csiwatch.formats.datasets.timing import best_timing
 from csiwatch.formats.datasets.values import Survey, Values, meaning_of
-from csiwatch.formats.records import Integers
+from csiwatch.formats.records import MISSING_VALUES, Integers
 from csiwatch.formats.senders import choose_sender, sender_name, sender_notes
 from csiwatch.recording import Recording, Source
 
@@ -140,7 +140,7 @@ class ArrayFile:
         for rows, block in () if survey.all_finite else self._blocks():
             missing = rows[~np.isfinite(block[:, self._positions]).all(axis=(1, 2, 3))]
             self._ours[missing] = False
-            self._skipped["packets with missing values"] += len(missing)
+            self._skipped[MISSING_VALUES] += len(missing)
         if not self._ours.any():
             raise InputError("each of its packets has missing values")
 

@@ -18,7 +18,7 @@ from csiwatch.formats.datasets.cells import Cells, split
 from csiwatch.formats.datasets.columns import Columns, find_columns
 from csiwatch.formats.datasets.containers import Variable, mapped
 from csiwatch.formats.datasets.names import SUMMARY, is_clock_name
-from csiwatch.formats.records import Integers
+from csiwatch.formats.records import REPEATS, Integers
 from csiwatch.formats.scratch import pieces, scratch_file
 from csiwatch.formats.senders import parse_sender
 from csiwatch.recording import Source
@@ -94,7 +94,7 @@ class _Rows:
             new[1:] |= (csi[1:] != csi[:-1]).any(axis=1)
             new[0] = (csi[0].tobytes(), beside[0].tobytes()) != self._previous
             self._previous = csi[-1].tobytes(), beside[-1].tobytes()
-            self._skipped["repeated rows"] += len(new) - int(new.sum())
+            self._skipped[REPEATS] += len(new) - int(new.sum())
             csi, beside = csi[new], beside[new]
         self._store.write(csi.tobytes())
         self._beside.append(beside)
