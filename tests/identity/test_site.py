@@ -113,6 +113,15 @@ def test_a_moved_link_works_again_once_it_is_enrolled(site):
     assert site.judge(walk(0, 50, room=3)).verdict != "undecided"
 
 
+def test_a_visit_in_another_state_of_the_room_lets_no_stranger_in(site):
+    # Walker 20 is Ada's pattern in the changed room.
+    limit = site.serving().recogniser.link.limit_db
+    site.enroll("Ada", walks(20, 10, room=3), visit="moved")
+    assert site.serving().recogniser.link.limit_db == limit
+    assert not any(site.judge(walk(p, room=room)).person for p in range(21, 30) for room in (0, 3))
+    assert site.judge(walk(1, 50)).person == "Benedikta"
+
+
 def test_lookalikes_are_pointed_out(site):
     assert site.enroll("Twin", walks(0, 10, first=20)).notes[-1] == "easily confused: Ada and Twin"
 

@@ -124,7 +124,7 @@ def test_the_better_encoder_serves_and_can_be_overridden(site, monkeypatch):
     stored = Site(site.folder, encoder="tffiid").judge(walk(0, 50))
     assert stored == trained.recogniser.judge(walk(0, 50)) != site.judge(walk(0, 50))
 
-    monkeypatch.setattr(contest, "_MARGIN", -1)
+    monkeypatch.setattr(contest, "compare", lambda *_: (True, "it won"))
     site.train(settings=QUICK, unlabelled=[walk(9)])
     assert site.judge(walk(0, 50)) == stored
     assert Site(site.folder, encoder="light").serving().why == "encoder: light"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -48,7 +49,11 @@ def identify(
     notice(serving.why)
     reading = {"rate": rate, "sender": sender, "variable": variable, "axes": axes}
     job = IdentifyJob(site.absolute(), encoder, serving.state, reading)
-    process(job, files, _render, output=output, jobs=jobs, scheduler=scheduler)
+    umask = os.umask(0o077)  # the output says who is at home, and when
+    try:
+        process(job, files, _render, output=output, jobs=jobs, scheduler=scheduler)
+    finally:
+        os.umask(umask)
 
 
 @dataclass(frozen=True)

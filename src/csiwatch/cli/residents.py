@@ -61,6 +61,7 @@ def enroll(
     from csiwatch.identity.site import Site
 
     check_name(name)
+    Site(site).people()  # refuses an unusable site before the captures are read
     reading = {"rate": rate, "sender": sender, "variable": variable, "axes": axes}
     walks, failed = [], False
     for file in find_captures(paths):
@@ -114,4 +115,4 @@ def forget(name: Name, site: SiteFolder) -> None:
     from csiwatch.identity.site import Site
 
     Site(site).forget(name)
-    notice("erased, along with any trained weights")
+    notice(f"{name} is erased, along with any trained weights")

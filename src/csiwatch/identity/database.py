@@ -62,6 +62,8 @@ def transaction(
     file, since SQLite can leave copies of deleted rows in the unused parts of its pages.
     """
     path = folder / FILE_NAME
+    if folder.is_file():
+        raise SiteError(f"{folder} is a file, but a site is a folder")
     if not path.exists():
         if not write:
             raise NoSiteError(folder)

@@ -9,12 +9,14 @@ import numpy as np
 from csiwatch.identity.gait import LOWEST_RATE, GaitModel
 from csiwatch.identity.openset import HeldOut, auroc
 from csiwatch.identity.pattern import PatternModel
-from csiwatch.identity.roster import FOLDS, Roster
+from csiwatch.identity.roster import Roster
 from csiwatch.identity.signals import TINY
 from csiwatch.identity.walks import Floats, Walk
 
 _GAIT_SHARES = (0.0, 0.03, 0.1, 0.3, 1.0)
 _GAIT_DOUBT = 0.03  # of AUROC: a few walks often favour the noisier gait by chance
+_USEFUL_GAIT = 0.7  # AUROC
+_DRIFT = 1.2  # how much farther, squared, a pattern may be on a new visit than within one
 
 
 @dataclass(frozen=True)
@@ -29,29 +31,37 @@ class LightEncoder:
     def fit(cls, roster: Roster) -> tuple[LightEncoder, HeldOut]:
         """Learn everybody, with the blend that best tells held-out walks from other people's."""
         pattern, gait = PatternModel.fit(roster.by_person()), GaitModel.fit(roster.by_person())
-        folds, labels = roster.folds, roster.labels[roster.folds >= 0]
-        alone = len(roster.names) == 1
-        sees_gait = float(np.median([walk.rate for walk in roster.walks])) >= LOWEST_RATE
-        across_visits = sees_gait and roster.spans_visits(0)
-        if alone and not sees_gait:
-            # Only the pattern is left. A limit that spanned the room's changes between visits
-            # would admit anybody, and no other resident is there to show it.
-            folds = np.arange(len(folds)) % FOLDS
-        patterns, gaits = roster.held_out(pattern, folds), roster.held_out(gait, folds)
+        labels = roster.labels[roster.folds >= 0]
+        patterns, gaits = (roster.held_out(model, roster.folds) for model in (pattern, gait))
+        spans_visits = any(map(roster.spans_visits, range(len(roster.names))))
+        capped = patterns
+        if spans_visits:
+            # A limit that spanned a change of the room would admit anybody in an enrolled room.
+            capped = np.minimum(patterns, _DRIFT * roster.held_out(pattern, roster.daily_folds))
         pattern_unit, gait_unit = (
-            float(np.median(HeldOut(squares, labels).own)) + TINY for squares in (patterns, gaits)
+            float(np.median(HeldOut(squares, labels).own)) + TINY for squares in (capped, gaits)
         )
 
         def blended(share: float) -> tuple[LightEncoder, HeldOut]:
             encoder = cls(pattern, gait, (pattern_unit, gait_unit), share)
-            return encoder, HeldOut(encoder._blend(patterns, gaits), labels, across_visits)
+            return encoder, HeldOut(
+                encoder._blend(patterns, gaits),
+                labels,
+                capped=HeldOut(encoder._blend(capped, gaits), labels).own,
+                across_visits=spans_visits and share > 0.5,
+            )
 
         def merit(share: float) -> float:
             held_out = blended(share)[1]
-            return auroc(held_out.strangers, held_out.own) - _GAIT_DOUBT * float(np.sqrt(share))
+            doubt = _GAIT_DOUBT * float(np.sqrt(share))
+            return auroc(held_out.strangers, held_out.calibrating) - doubt
 
-        if alone:
-            return blended(0.8 if across_visits else 0.3 if sees_gait else 0.0)
+        sees_gait = float(np.median([walk.rate for walk in roster.walks])) >= LOWEST_RATE
+        if len(roster.names) == 1:
+            return blended(0.0 if not sees_gait else 0.8 if spans_visits else 0.3)
+        across = HeldOut(patterns, labels)
+        if sees_gait and merit(1.0) >= max(_USEFUL_GAIT, auroc(across.strangers, across.own)):
+            return blended(1.0)
         return blended(max(_GAIT_SHARES, key=merit))
 
     def distances(self, walk: Walk) -> Floats:

@@ -28,15 +28,16 @@ class Link:
     limit_db: float
 
     @classmethod
-    def fit(cls, roster: Roster) -> Link:
-        """A room that changed between the enrolled visits may change as much again."""
+    def fit(cls, roster: Roster, *, across_visits: bool) -> Link:
+        """For an encoder that works `across_visits`, the room may change as much again."""
         profiles = np.array([_decibels(walk) for walk in roster.walks])
-        changes = [
-            _change(profile, profiles[roster.folds != fold])
-            for profile, fold in zip(profiles, roster.folds, strict=True)
-        ]
-        rates = [walk.rate for walk in roster.walks]
-        limit_db = max(_CHANGED_DB, _VISIT_MARGIN * float(np.quantile(changes, 0.9)))
+        rates, limit_db = [walk.rate for walk in roster.walks], _CHANGED_DB
+        if across_visits:
+            changes = [
+                _change(profile, profiles[roster.folds != fold])
+                for profile, fold in zip(profiles, roster.folds, strict=True)
+            ]
+            limit_db = max(limit_db, _VISIT_MARGIN * float(np.quantile(changes, 0.9)))
         return cls(roster.walks[0].layout, (min(rates), max(rates)), profiles, limit_db)
 
     def objection(self, walk: Walk) -> str | None:
@@ -45,12 +46,12 @@ class Link:
         if not slowest / _RATE_FACTOR <= walk.rate <= fastest * _RATE_FACTOR:
             return (
                 f"{walk.rate:.0f} packets/s, but enrolment had {slowest:.0f} to {fastest:.0f}: "
-                "restore that rate or enroll everybody at this one"
+                "restore that rate, or enroll everybody in a new site"
             )
         if (change := _change(_decibels(walk), self.profiles)) > self.limit_db:
             return (
                 f"the link changed by {change:.1f} dB since enrolment (another room or moved "
-                "radios): put the radios back or enroll everybody again"
+                "radios): put the radios back, or enroll everybody in a new site"
             )
         return None
 

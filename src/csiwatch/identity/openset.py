@@ -26,7 +26,10 @@ class HeldOut:
     """`[walk, person]`"""
     labels: Indices
     """`[walk]`: who walked."""
+    capped: Floats | None = None
+    """`[walk]`: own distances without the part that the limit must not allow for."""
     across_visits: bool = False
+    """The encoder is meant to work in states of the room that were never enrolled."""
     trained_apart: bool = False
     """The encoder has learnt to keep these very people away from each other, so the gap between
     them says nothing about real strangers."""
@@ -34,6 +37,10 @@ class HeldOut:
     @property
     def own(self) -> Floats:
         return self.distances[np.arange(len(self.labels)), self.labels]
+
+    @property
+    def calibrating(self) -> Floats:
+        return self.own if self.capped is None else self.capped
 
     @property
     def strangers(self) -> Floats:
@@ -54,11 +61,11 @@ class Decision:
     @classmethod
     def fit(cls, held_out: HeldOut) -> Decision:
         """Put the limit between residents' own distances and those of stand-in strangers."""
-        own, strangers = np.maximum(held_out.own, TINY), held_out.strangers
+        own, strangers = np.maximum(held_out.calibrating, TINY), held_out.strangers
         usual, tight, most, wide, widest = np.quantile(own, [0.5, 0.7, 0.8, 0.9, 0.95])
         if not len(strangers):
             # Distances across visits are wide, and nobody is there to show whom they let in.
-            limit = usual if held_out.across_visits else widest
+            limit = tight if held_out.across_visits else widest
         else:
             nearest, unsafe = np.quantile(strangers, [0.02, _MOST_ADMITTED])
             loose = usual * (wide / usual) ** _WIDEST_SPREADS

@@ -3,8 +3,9 @@
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache
 from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from csiwatch.identity.database import SiteError
 
 _Record = TypeVar("_Record")
+_type_hints: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
 def flatten(record: Any, prefix: str = "") -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
@@ -35,7 +37,7 @@ def restore(
     kind: type[_Record], values: Mapping[str, Any], prefix: str = "", **kinds: type
 ) -> _Record:
     """The reverse of `flatten`. `kinds` gives the class of a field that is typed as a protocol."""
-    hints = {name: kinds.get(name, hint) for name, hint in get_type_hints(kind).items()}
+    hints = {name: kinds.get(name, hint) for name, hint in _type_hints(kind).items()}
     return kind(
         **{
             name: restore(hint, values, f"{prefix}{name}.", **kinds)

@@ -23,6 +23,7 @@ _CHANNELS = 36
 _FLOOR = 0.03  # of the mean eigenvalue; weaker directions are noise
 _SHRINKAGE = 0.002  # of a person's total variance
 _MOST_SAMPLES = 200
+_GLIMPSED_WALKS = 30
 
 
 def patterns(walk: Walk) -> Floats:
@@ -87,7 +88,7 @@ class PatternModel:
 def _learn(walks: Sequence[Walk]) -> tuple[Floats, Floats]:
     """A Mahalanobis distance under a shrunk covariance, by Woodbury's identity."""
     long = np.vstack([walk.derived(patterns) for walk in walks])
-    short = np.vstack([walk.derived(_glimpses) for walk in walks])
+    short = np.vstack([walk.derived(_glimpses) for walk in walks[-_GLIMPSED_WALKS:]])
     spread = np.vstack([_spread(long), _spread(short) / 2])
     gram = spread @ spread.T
     gram += (_SHRINKAGE * np.trace(gram) + TINY) * np.eye(len(gram))

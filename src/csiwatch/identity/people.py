@@ -12,6 +12,7 @@ from csiwatch.identity.roster import FEWEST_WALKS
 ENOUGH_WALKS = 10
 _ENOUGH_S = 60.0
 _LONGEST_NAME = 64
+_RESERVED = ("stranger", "undecided", "none", "unknown", "unavailable")  # also in Home Assistant
 _CONFUSED = 0.2
 _RELIABLE = 0.6
 
@@ -32,12 +33,12 @@ class Person:
 def check_name(name: str) -> str:
     """The name as it is stored. Any text on one line will do."""
     name = unicodedata.normalize("NFC", name).strip()
-    if not 0 < len(name) <= _LONGEST_NAME:
-        raise InputError(f"a name has 1 to {_LONGEST_NAME} characters")
+    if len(name) > _LONGEST_NAME or all(unicodedata.category(c)[0] in "CZ" for c in name):
+        raise InputError(f"a name has 1 to {_LONGEST_NAME} visible characters")
     if any(unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") for character in name):
         raise InputError(f"a name is one line of text without control characters, unlike {name!a}")
-    if name.casefold() in ("stranger", "undecided"):
-        raise InputError(f"{name!r} is a verdict, so it cannot be a name")
+    if name.casefold() in _RESERVED:
+        raise InputError(f"{name!r} is a verdict or means no data, so it cannot be a name")
     return name
 
 
@@ -64,7 +65,7 @@ def prospects(recogniser: Recogniser) -> list[str]:
         refused = f"{validation.admitted:.0%} would pass for another resident"
     notes = [f"of the held-out walks, {validation.named:.0%} are named correctly; {refused}"]
     if validation.named < _RELIABLE:
-        notes.append("this link tells the residents apart poorly: do not rely on its verdicts")
+        notes.append("held-out walks are told apart poorly: do not rely on this site's verdicts")
     confused = np.maximum(validation.passes_for, validation.passes_for.T) >= _CONFUSED
     pairs = [f"{names[one]} and {names[other]}" for one, other in np.argwhere(np.triu(confused))]
     return [*notes, f"easily confused: {'; '.join(pairs)}"] if pairs else notes

@@ -79,8 +79,8 @@ class Recogniser:
     def around(cls, encoder: Encoder, held_out: HeldOut, roster: Roster) -> Recogniser:
         decision = Decision.fit(held_out)
         validation = Validation.of(held_out, decision)
-        names, link = tuple(roster.names), Link.fit(roster)
-        return cls(names, link, least_vigours(roster), encoder, decision, validation)
+        link = Link.fit(roster, across_visits=held_out.across_visits)
+        return cls(tuple(roster.names), link, least_vigours(roster), encoder, decision, validation)
 
     def judge(self, motion: Recording) -> Verdict:
         """The verdict on one motion interval that is already cut out."""

@@ -60,6 +60,18 @@ class Roster:
                 folds[own] = groups * min(count, FOLDS) // count
         return folds
 
+    @cached_property
+    def daily_folds(self) -> Indices:
+        """Like `folds`, but each holds out a run of walks from every visit."""
+        folds = self.folds.copy()
+        for label in np.unique(self.labels[folds >= 0]):
+            own = np.flatnonzero(self.labels == label)
+            visits = self._visit_numbers(own)
+            for visit in range(visits.max() + 1):
+                walks = own[visits == visit]
+                folds[walks] = (np.arange(len(walks)) * FOLDS // len(walks) + visit) % FOLDS
+        return folds
+
     def spans_visits(self, label: int) -> bool:
         """Whether a person can be learnt without their largest visit."""
         sizes = np.bincount(self._visit_numbers(np.flatnonzero(self.labels == label)))

@@ -46,14 +46,16 @@ def compare(
     trial = Trainer(roster[~unseen], settings)
     trial.run(unlabelled, progress and (lambda stage, *rest: progress(f"trial {stage}", *rest)))
 
-    def balanced_accuracy(recogniser: Recogniser) -> float:
+    def shares(recogniser: Recogniser) -> tuple[float, float]:
+        """Balanced accuracy, and the share of the strangers' walks that is refused."""
         found = [recogniser.judge_walk(walk).person for walk in roster.walks]
-        named = [found[i] == roster.people[i] for i in np.flatnonzero(held).tolist()]
-        refused = [found[i] is None for i in np.flatnonzero(unseen)]
-        return float(np.mean(named) + np.mean(refused)) / 2
+        named = np.mean([found[i] == roster.people[i] for i in np.flatnonzero(held).tolist()])
+        refused = np.mean([found[i] is None for i in np.flatnonzero(unseen)])
+        return float(named + refused) / 2, float(refused)
 
-    network = balanced_accuracy(trial.calibrate())
-    light = balanced_accuracy(Recogniser.fit(learnt))
-    return network > light + _MARGIN, (
-        f"balanced accuracy on held-out walks and people: TFF-IID {network:.0%}, light {light:.0%}"
+    network, network_refused = shares(trial.calibrate())
+    light, light_refused = shares(Recogniser.fit(learnt))
+    return network > light + _MARGIN and network_refused >= light_refused, (
+        f"balanced accuracy on held-out walks and people: TFF-IID {network:.0%}, "
+        f"light {light:.0%}; strangers refused: {network_refused:.0%} and {light_refused:.0%}"
     )

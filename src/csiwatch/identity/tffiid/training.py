@@ -80,7 +80,9 @@ class Trainer:
         is_own = roster.labels == np.arange(len(roster.names))[:, None]
         distances = 1 - embeddings[held] @ unit((is_own & ~held) @ embeddings).T
         encoder = NetworkEncoder(folded, unit(is_own @ embeddings))
-        held_out = HeldOut(distances, roster.labels[held], self._across_visits, trained_apart=True)
+        held_out = HeldOut(
+            distances, roster.labels[held], across_visits=self._across_visits, trained_apart=True
+        )
         return Recogniser.around(encoder, held_out, roster)
 
     def standardised(self, tokens: Floats) -> Tensor:
