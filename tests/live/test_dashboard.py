@@ -1,6 +1,7 @@
 import base64
 import json
 from contextlib import closing
+from dataclasses import replace
 from http.client import HTTPConnection
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -11,7 +12,9 @@ import pytest
 import csiwatch
 from csiwatch.errors import InputError
 from csiwatch.live import residents
+from csiwatch.live.events import Event
 from csiwatch.live.waterfall import COLUMNS, Waterfall
+from csiwatch.simulation import Home
 from tests.live import parts
 from tests.live.parts import PATIENCE_S, Feed, eventually, kinds, running, walk_event
 
@@ -127,6 +130,17 @@ def test_an_abandoned_enrolment_ends_and_stores_nothing(site, monkeypatch):
     assert monitor.names() == {"Ada"}
 
 
+@pytest.mark.parametrize(
+    ("radio", "walks", "note"), [("intel", 0, "did not count"), ("esp32", 1, "link changed")]
+)
+def test_enrolling_on_another_link_is_noticed_at_the_first_walk(site, radio, walks, note):
+    with running(Feed(), dashboard="0", site=site) as monitor:
+        order(monitor, **BEGIN)
+        monitor.hall.source.send(Home(9, radio=radio, faults=False).walk(0, still_s=4).record())
+        assert note in eventually(lambda: monitor.residents.progress()["note"])
+        assert monitor.residents.progress()["walks"] == walks
+
+
 def test_a_forgotten_name_leaves_the_timeline(site):
     with running(Feed(), dashboard="0", site=site) as monitor:
         monitor.publish(walk_event("resident", "Ada"))
@@ -179,6 +193,11 @@ def test_the_page_follows_the_link_and_says_when_the_monitor_is_gone(phone, monk
         feed.send(None)
         expect(summary).to_have_text("No signal: hall")
         expect(phone.locator("#timeline strong")).to_have_text(["Signal lost", "Motion"])
+        motion = Event("motion_end", "hall", 6.0, {"start_s": 1.0, "end_s": 6.0})
+        for event in (motion, walk_event("stranger"), replace(motion, id="of a later run")):
+            monitor.publish(event)
+        titles = ["Motion", "Stranger", "Signal lost", "Motion"]
+        expect(phone.locator("#timeline strong")).to_have_text(titles)
     expect(summary).to_have_text("The monitor does not answer")
 
 
@@ -206,6 +225,7 @@ def test_guided_enrolment_keeps_a_name_as_text(phone, monitor, tmp_path):
     phone.get_by_role("button", name="Save").click()
     expect(phone.locator("#people")).to_have_text(f"{name} 10 walks")
     expect(phone.locator("#timeline")).to_contain_text(f"{name} was enrolled")
+    eventually(lambda: phone.locator("#answer").inner_text().startswith("Saved.\n"))
     assert phone.locator("main img").count() == 0
     assert "walk" not in kinds(monitor.seen)
     walk(11, 12)

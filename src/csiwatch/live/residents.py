@@ -113,11 +113,18 @@ class Residents:
             enrolment = self._current()
             if not enrolment or enrolment.link != link or len(enrolment.walks) >= ENOUGH_WALKS:
                 return False
-            try:
-                make_walk(walk)
-            except InputError as error:
-                enrolment.note = f"That did not count: {error}."
-            else:
+        try:
+            doubt = self._doubt_about(walk)
+        except (CsiwatchError, OSError) as error:
+            enrolment.note = f"That did not count: {error}."
+        else:
+            with self._lock:
                 enrolment.walks.append(walk)
-                enrolment.note = None
-            return True
+                enrolment.note = doubt and f"Think before you save: {doubt}."
+        return True
+
+    def _doubt_about(self, motion: Recording) -> str | None:
+        """How the link differs from the enrolled one. Raises if the site cannot take the walk."""
+        recogniser = self._site.serving().recogniser
+        walk = make_walk(motion, recogniser.link.layout if recogniser else None)
+        return recogniser.link.objection(walk) if recogniser else None

@@ -77,9 +77,9 @@ function describe(event) {
 }
 
 function showTimeline(events) {
-  const end = (event) => `${event.link} ${event.end_s}`;
-  const judged = new Set(events.filter((event) => event.verdict).map(end));
-  const told = events.filter((event) => event.event !== "motion_end" || !judged.has(end(event)));
+  // A verdict stands in for the motion that it follows.
+  const next = (i) => events.slice(i + 1).find((later) => later.link === events[i].link);
+  const told = events.filter((event, i) => event.event !== "motion_end" || !next(i)?.verdict);
   $("timeline").replaceChildren(...told.filter(describe).reverse().map((event) => {
     const [title, tone, detail] = describe(event);
     const time = new Date(event.time);
@@ -163,7 +163,7 @@ async function enrol(order) {
   try {
     const headers = { "Content-Type": "application/json" };
     const { notes } = await ask("api/enrolment", { method: "POST", headers, body: JSON.stringify(order) });
-    say($("answer"), order.action === "save" ? ["Saved.", ...notes].join(" ") : "");
+    say($("answer"), order.action === "save" ? ["Saved.", ...notes].join("\n") : "");
     $("begin").reset();
   } catch (error) {
     say($("answer"), error.message);
