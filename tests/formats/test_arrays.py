@@ -118,6 +118,11 @@ def test_senders_named_in_text_are_not_mixed(read_bytes):
     assert_array_equal(read_bytes(npz(csi=CSI, mac=senders), rate=1).csi, CSI[senders == ADA])
 
 
+def test_a_missing_time_stamp_does_not_cost_the_clock(read_bytes):
+    stamps = np.r_[np.arange(199) / 8, np.nan]
+    assert_allclose(read_bytes(npz(csi=CSI, time_s=stamps)).times[:-1], stamps[:-1])
+
+
 def test_a_matlab_trace_of_the_intel_tool(read_bytes):
     trace = np.empty((200, 1), object)
     for n in range(200):

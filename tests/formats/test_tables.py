@@ -221,3 +221,9 @@ def test_positive_decibels_show_in_the_name_or_in_whole_powers(read_bytes, name,
 def test_tables_that_would_be_misread_are_refused(read_bytes, text, message):
     with pytest.raises(InputError, match=message):
         read_bytes(text.encode(), rate=1)
+
+
+@pytest.mark.parametrize(("name", "axes"), [("packet_{}", None), ("x{}", "subcarrier,time")])
+def test_named_columns_may_be_packets(read_bytes, name, axes):
+    text = table({name.format(n): row for n, row in enumerate(VALUES)})
+    assert_array_equal(read_bytes(text.encode(), rate=1, axes=axes).csi[:, :, 0, 0], VALUES)

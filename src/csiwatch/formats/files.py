@@ -111,10 +111,10 @@ def _reader(
         raise InputError("it is a tar archive; unpack it")
     format = recognise(head) or recognise(_head(file, _LONG_LOOK))
     fits = format and (not format.text or _has_records(file, format))
-    if not fits and head.count(0) < 8 and (table := open_table(file, resources, variable=variable)):
-        axes = table.axes or axes
+    may_be_table = not fits and head.count(0) < 8
+    if may_be_table and (table := open_table(file, resources, variable=variable, axes=axes)):
         return ArrayFile(
-            table.variables, table.source, rate=rate, sender=sender, variable=None, axes=axes
+            table.variables, table.source, rate=rate, sender=sender, variable=None, axes=table.axes
         )
     if format:
         return CaptureFile(file, format, rate=rate, sender=sender)

@@ -73,7 +73,7 @@ def find_columns(head: bytes, *, variable: str | None) -> Columns | None:
     name, csi = _csi_columns(
         names, [c for c in possible if filled[c] and c not in beside.values()], variable
     )
-    _refuse_thousands_marks(body[:, csi.ravel()].real)
+    _refuse_thousands_marks(body.real[:200, csi.ravel()])
     is_complex = bool(np.nan_to_num(body[:, csi].imag).any())
     return Columns(separator, int(cells.starts[first]), count, name, csi, is_complex, beside)
 

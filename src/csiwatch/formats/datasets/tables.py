@@ -29,16 +29,19 @@ _TIME_OF_DAY = re.compile(
     r"(?:(\d\d?):|(?=\d+:\d+\.))(\d\d?):(\d\d(?:\.\d+)?) ?([ap]m)?$", re.IGNORECASE
 )
 _MOST_SUMMARY_ROWS = 8
+_PACKET_NAME = re.compile("packet|pkt|frame|sample|t#")
 
 
 class Table(NamedTuple):
     variables: dict[str, Variable]
     source: Source
     axes: str | None
-    """`None` if nothing shows that a row is a packet."""
+    """`None` if neither the user nor the header says whether a row is a packet."""
 
 
-def open_table(file: IO[bytes], resources: ExitStack, *, variable: str | None) -> Table | None:
+def open_table(
+    file: IO[bytes], resources: ExitStack, *, variable: str | None, axes: str | None
+) -> Table | None:
     """`None` if the file is no table of many numbers."""
     file.seek(0)
     start = file.seek(len(codecs.BOM_UTF8) * (file.read(3) == codecs.BOM_UTF8))
@@ -49,7 +52,7 @@ def open_table(file: IO[bytes], resources: ExitStack, *, variable: str | None) -
     rows = _Rows(columns, scratch_file(resources))
     for block in _whole_lines(file):
         rows.add(split(block, columns.separator))
-    return rows.table()
+    return rows.table(axes)
 
 
 def _whole_lines(file: IO[bytes]) -> Iterator[bytes]:
@@ -99,19 +102,17 @@ class _Rows:
         self._store.write(csi.tobytes())
         self._beside.append(beside)
 
-    def table(self) -> Table:
+    def table(self, axes: str | None) -> Table:
         self._store.flush()
         beside, columns = np.concatenate(self._beside), self._columns
         if self._skipped["damaged rows"] > 2 * len(beside):
             raise InputError("it is a table, but most of its rows differ in length")
         shape = columns.csi.shape if columns.csi.shape[-1] == 2 else columns.csi.shape[:-1]
-        variables = {
-            name: Variable.of(_filled(column) if is_clock_name(name) else column)
-            for name, column in zip(columns.beside, beside.T, strict=True)
-        }
+        variables = dict(zip(columns.beside, map(Variable.of, beside.T), strict=True))
         variables[f"csi.{columns.name}"] = mapped(self._store, (len(beside), *shape), self._type)
-        named = columns.name.strip("#") or columns.beside
-        axes = ",".join(NAMES[: 1 + len(shape)]) if named else None
+        named = columns.name.strip("#") and not _PACKET_NAME.match(columns.name)
+        if columns.beside or (named and not axes):
+            axes = ",".join(NAMES[: 1 + len(shape)])
         return Table(variables, Source("table", skipped=self._skipped), axes)
 
 
@@ -138,11 +139,3 @@ def _seconds(cell: str) -> float:
             hours = hours % 12 + 12 * (match[4].lower() == "pm")
         return 3600 * hours + 60 * int(match[2]) + float(match[3])
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-
-
-def _filled(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """A few cells that cannot be read take the value above them."""
-    known = np.isfinite(values)
-    if known.all() or known.mean() < 0.9:
-        return values
-    return np.asarray(values[known][np.maximum(known.cumsum() - 1, 0)])

@@ -32,7 +32,7 @@ class Timing(NamedTuple):
 
 def best_timing(stamps: dict[str, NDArray[np.float64]], *, rate: float | None) -> Timing | None:
     """Times by the best of these clocks: the finest, and a radio's own before a computer's."""
-    usable = [timing for name in stamps if (timing := _timing(name, stamps[name], rate))]
+    usable = [timing for name in stamps if (timing := _timing(name, _filled(stamps[name]), rate))]
     if not usable:
         for name in stamps:
             if np.count_nonzero(np.diff(stamps[name]) < 0) > max(8, 0.9 * len(stamps[name])):
@@ -72,6 +72,14 @@ def _timing(name: str, stamps: NDArray[np.float64], rate: float | None) -> Timin
     times = _steadied(clock, stamps, origin=0 if wraps else stamps[0], seconds=seconds)
     start_unix = float(stamps[0] * seconds) if _unix_unit(stamps[0]) == unit else None
     return Timing(times, start_unix, notes + clock.notes())
+
+
+def _filled(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A few stamps that are missing take the value of the one before."""
+    known = np.isfinite(values)
+    if known.all() or known.mean() < 0.9:
+        return values
+    return np.asarray(values[known][np.maximum(known.cumsum() - 1, 0)])
 
 
 def _named_unit(name: str) -> str | None:

@@ -54,7 +54,8 @@ def meaning_of(sample: Values, *, name: str) -> Meaning:
 
 def _whole_powers(numbers: NDArray[np.float64]) -> bool:
     """Whether these, as decibels, give whole powers, like the squares of a radio's integers."""
-    powers = 10 ** (np.unique(numbers[(numbers > 2) & (numbers < 40)]) / 10)
+    some = numbers[:2000]
+    powers = 10 ** (np.unique(some[(some > 2) & (some < 40)]) / 10)
     return len(powers) >= 20 and bool((np.abs(powers - np.rint(powers)) < 0.02).mean() > 0.8)
 
 
