@@ -149,6 +149,13 @@ def test_a_dead_radio_is_a_gap_that_no_interval_spans(death):
     assert edges(explanation.intervals) == pytest.approx([2, 6, 9, 13], abs=0.15)
 
 
+def test_a_trickle_of_packets_is_a_gap_and_no_still_room():
+    recording = synthetic(seconds=60)
+    (gap,) = explain(recording[(abs(recording.times - 30) > 20) | (recording.times % 1 == 0)]).gaps
+    assert 10 <= gap.start <= 15
+    assert gap.end == pytest.approx(50, abs=0.1)
+
+
 def test_a_radio_that_freezes_for_good_ends_the_motion_at_once():
     recording, gaps = synthetic([(2, 15)]), []
     recording.csi[600:] = recording.csi[600]
@@ -166,7 +173,8 @@ def test_a_radio_that_freezes_for_good_ends_the_motion_at_once():
         (np.random.default_rng(0).random((50, 30)), np.arange(50) / 100, "too short"),
         (np.zeros((500, 30)), np.arange(500) / 100, "blank"),
         (np.ones((500, 30)), np.arange(500) / 100, "never changes"),
-        (np.random.default_rng(0).random((50, 30)), np.arange(50) * 2, "apart"),
+        (np.random.default_rng(0).random((50, 30)), np.arange(50) * 2, "fewer than"),
+        (np.random.default_rng(0).random((50, 30)), np.arange(50), "fewer than"),
         (np.random.default_rng(0).random((500, 3)), np.arange(500) / 100, "subcarriers"),
     ],
 )

@@ -4,8 +4,6 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, Literal
 
-import numpy as np
-
 from csiwatch.identity.walks import LONGEST_S, PIECE_S, packets_in
 from csiwatch.intervals import Interval
 from csiwatch.live.events import Event, iso_time
@@ -17,11 +15,6 @@ State = Literal["waiting", "still", "motion", "lost"]
 STEADY_S = 1.0
 """A signal is back once it has lasted this long. A stray packet now and then is no signal."""
 
-FEWEST_PER_S = 2.0
-"""With fewer packets a second the segmenter sees hardly any walk, so the signal counts as lost."""
-
-_AMPLE_PER_S = 1.5 * FEWEST_PER_S
-_RATE_PACKETS = 10
 _HINDSIGHT_S = 8.0  # more than the segmenter takes to settle a start or an end
 
 
@@ -48,8 +41,6 @@ class Detector:
         self._start_unix: float | None = None
         self._history: deque[Recording] = deque()
         self._unjudged_from = 0.0
-        self._latest_times: deque[float] = deque(maxlen=_RATE_PACKETS)
-        self._is_sparse = False
 
     @property
     def score(self) -> float:
@@ -67,7 +58,6 @@ class Detector:
         if self._on_walk:
             self._history.append(chunk)
         self._report(ended)
-        self._check_rate(chunk)
         if self.state == "motion":
             self._judge_pieces(until=self.heard_until - _HINDSIGHT_S)
         self._trim_history()
@@ -103,15 +93,6 @@ class Detector:
             self._start_motion(start)
         self._recover_if_steady(self.heard_until)
 
-    def _check_rate(self, chunk: Recording) -> None:
-        self._latest_times.extend(chunk.times[-_RATE_PACKETS:].tolist())
-        steps = np.diff(self._latest_times)
-        if len(self._latest_times) == _RATE_PACKETS and steps.max() <= GAP_S:
-            self._is_sparse = steps.mean() > 1 / (_AMPLE_PER_S if self._is_sparse else FEWEST_PER_S)
-        if self._is_sparse and self.state != "motion":
-            self._lose(self.heard_until, f"fewer than {FEWEST_PER_S:g} packets a second arrive")
-            self._back_at = self.heard_until
-
     def _lose(self, time_s: float, reason: str) -> None:
         self._recover_if_steady(time_s)
         if self.state != "lost":
@@ -119,7 +100,7 @@ class Detector:
             self.announce("signal_lost", time_s, reason=reason)
 
     def _recover_if_steady(self, until: float) -> None:
-        if not self._is_sparse and self._back_at is not None and until - self._back_at >= STEADY_S:
+        if self._back_at is not None and until - self._back_at >= STEADY_S:
             self._recover()
 
     def _recover(self) -> None:

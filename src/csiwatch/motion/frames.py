@@ -9,10 +9,16 @@ from numpy.typing import NDArray
 
 from csiwatch.compiled import kernel
 from csiwatch.motion.tuning import Tuning
+from csiwatch.recording import GAP_S
 
 Floats = NDArray[np.float32]
 
+FEWEST_PER_S = 2.0
+"""A slower trickle of packets shows hardly any walk, and must not pass for a still room."""
+
+_RATE_STEPS = 10
 _MOST_PACKETS = 256  # ends a frame even if the clock stands still
+_ROUNDING = 1e-12  # the distance between equal packets, which is not 0 on every processor
 
 
 class Frames(NamedTuple):
@@ -33,7 +39,7 @@ class Frames(NamedTuple):
 
 
 class Framer:
-    """Averages packets into frames. Those that are all zeros or repeat the last are left out."""
+    """Averages packets into frames, leaving out those that are blank, repeated or a trickle."""
 
     def __init__(self, tuning: Tuning) -> None:
         self._tuning = tuning
@@ -41,6 +47,7 @@ class Framer:
         self._amplitudes = np.empty((0, 0, 0, 0), np.float32)
         self._times = np.empty(0)
         self._first = 0
+        self._latest_times = np.empty(0)
 
     @property
     def open_since(self) -> float:
@@ -51,7 +58,11 @@ class Framer:
         self, csi: NDArray[np.complex64 | np.float32], times: NDArray[np.float64]
     ) -> Frames | None:
         """The frames that these packets complete, if any."""
-        self._amplitudes = _append(self._amplitudes, np.abs(csi))
+        amplitudes = np.abs(csi)
+        known = np.concatenate([self._latest_times, times])
+        _blank_trickle(known, amplitudes.reshape(len(times), -1))
+        self._latest_times = known[-_RATE_STEPS:]
+        self._amplitudes = _append(self._amplitudes, amplitudes)
         self._times = np.concatenate([self._times, times])
         return self._close_frames(final=False)
 
@@ -97,6 +108,21 @@ def _append(old: Any, new: Any) -> NDArray[Any]:
 
 
 @kernel()
+def _blank_trickle(times: NDArray[np.float64], amplitudes: Floats) -> None:
+    """Zero the packets that come too slowly. They have the last of `times`."""
+    earlier = len(times) - len(amplitudes)
+    for packet in range(earlier, len(times)):
+        seconds, steps = 0.0, 0
+        for i in range(max(0, packet - _RATE_STEPS), packet):
+            if times[i + 1] - times[i] <= GAP_S:
+                seconds += times[i + 1] - times[i]
+                steps += 1
+        if seconds * FEWEST_PER_S > max(steps, 2):
+            for k in range(amplitudes.shape[1]):
+                amplitudes[packet - earlier, k] = 0
+
+
+@kernel()
 def _find_bounds(
     times: NDArray[np.float64], first: int, final: bool, frame_s: float, bounds: NDArray[np.int64]
 ) -> int:
@@ -138,7 +164,7 @@ def _average(
                 if not _normalise(amplitudes, packet, link, rows, count + 1):
                     continue
                 step = _distance(rows, count, count + 1) if follows else np.inf
-                if step == 0:
+                if step < _ROUNDING:
                     continue
                 least = min(least, step)
                 # The closest pair is two good packets, most likely in the commonest state.

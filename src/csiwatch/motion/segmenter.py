@@ -10,7 +10,7 @@ import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
-from csiwatch.motion.frames import Framer, Frames
+from csiwatch.motion.frames import FEWEST_PER_S, Framer, Frames
 from csiwatch.motion.judging import Run, Scores
 from csiwatch.motion.tuning import DEFAULT, Tuning
 from csiwatch.recording import GAP_S, Recording
@@ -27,7 +27,7 @@ class Segmenter:
 
     Args:
         sensitivity: 2 finds motion half as strong as the default does; 0.5 needs twice as much.
-        on_gap: Called with each span in which the radio was silent, blank or frozen.
+        on_gap: Called with each span in which the radio was silent, blank, frozen or too slow.
         on_scores: Called with the scores of the frames, as they are judged.
         tuning: The method's constants, for studies of the method itself.
 
@@ -95,7 +95,7 @@ class Segmenter:
         if not self._judged_any:
             raise InputError(
                 "nothing to judge: the CSI is blank or never changes, "
-                f"or its packets are more than {GAP_S:g} s apart"
+                f"or fewer than {FEWEST_PER_S:g} packets come in a second"
             )
         if (gap := self._silence_until(self._last_time)) and self._on_gap:
             self._on_gap(gap)
