@@ -16,9 +16,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _VECTOR_MATH = {"reassoc", "contract", "nsz", "arcp"}
 
 
-def kernel(
-    *, vectorised: bool = False, parallel: bool = False, inline: bool = False
-) -> Callable[[_Function], _Function]:
+def kernel(*, vectorised: bool = False, inline: bool = False) -> Callable[[_Function], _Function]:
     """Compile a function with Numba, cached on disk and without the GIL.
 
     `vectorised` lets the compiler reorder floating-point sums. Division by zero follows NumPy.
@@ -29,7 +27,6 @@ def kernel(
             nogil=True,
             error_model="numpy",
             fastmath=_VECTOR_MATH if vectorised else False,
-            parallel=parallel,
             inline="always" if inline else "never",
         )(function)
         # Raised where no folder can be written. Such an install compiles on every run.

@@ -19,7 +19,7 @@ class LocalPool:
     """Processes with one thread each. When one dies the others stop too, and all start anew."""
 
     def __init__(self, workers: int) -> None:
-        self.workers = workers
+        self.workers = min(workers, 61) if sys.platform == "win32" else workers  # Python's limit
         self._lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
         self._executor = self._start()
 

@@ -19,6 +19,8 @@ _UNIT_NAMES = {
     "ms": "ms|msec|millis|milliseconds?",
     "s": "s|secs?|seconds?",
 }
+_LONG_UNIT_NAMES = {"min": "mins?|minutes", "h": "h|hrs|hours"}  # never guessed, only named
+_SECONDS = _UNITS | {"min": 60.0, "h": 3600.0}
 _UNIX_YEARS = (1e9, 4e9)
 _MIDDLE_RATE_HZ = 80.0  # units differ by 1000, so rates from 2.5 to 2500 are told apart
 _BLOCK = 1 << 14
@@ -57,7 +59,7 @@ def _timing(name: str, stamps: NDArray[np.float64], rate: float | None) -> Timin
             return None
         unit = min(_UNITS, key=lambda u: abs(np.log(step * _UNITS[u] * (rate or _MIDDLE_RATE_HZ))))
         notes.append(f"the clock {name!r} names no unit; by its steps it is in {unit}")
-    seconds = _UNITS[unit]
+    seconds = _SECONDS[unit]
     if unit == "s" and stamps.max() < _DAY_S:  # the time of day starts anew at midnight
         stamps = stamps + _DAY_S * np.cumsum(np.diff(stamps, prepend=0) < 60 - _DAY_S)
     if 2 * len(forward) < len(steps):
@@ -83,7 +85,7 @@ def _filled(values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _named_unit(name: str) -> str | None:
-    for unit, words in _UNIT_NAMES.items():
+    for unit, words in (_UNIT_NAMES | _LONG_UNIT_NAMES).items():
         if re.search(rf"(^|[\W_])({words})\W*$", name.lower()):
             return unit
     return None

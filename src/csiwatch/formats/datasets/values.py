@@ -33,6 +33,9 @@ def meaning_of(sample: Values, *, name: str) -> Meaning:
     if sample.dtype.kind == "c":
         return Meaning(np.asarray)
     numbers = sample[np.isfinite(sample) & (sample != 0)].astype(float)
+    if _signed_bytes(sample, numbers):
+        note = "its values are signed bytes that were saved without their sign"
+        return Meaning(lambda values: _from_pairs(values - np.int16(256) * (values > 127)), note)
     negative = (numbers < 0).mean() if len(numbers) else 0.0
     decibels = DECIBELS.search(name) or np.isneginf(sample).any() or _whole_powers(numbers)
     if (sample < 0).any(axis=0).mean() <= _FEW and not decibels:
@@ -50,6 +53,16 @@ def meaning_of(sample: Values, *, name: str) -> Meaning:
     if len(numbers) and np.median(np.abs(numbers)) > _LOUDEST_DB:
         raise InputError("it has negative values, but they are too large to be decibels")
     return Meaning(_from_decibels, "its values are in dB, and were turned into amplitudes")
+
+
+def _signed_bytes(sample: Values, numbers: NDArray[np.float64]) -> bool:
+    """Whether these bytes lie at both ends of their range, and leap from one to the other."""
+    if sample.shape[1] % 2 or not len(numbers) or (numbers % 1).any():
+        return False
+    high = (sample > 191).mean(axis=0)
+    is_bytes = numbers.min() >= 0 and numbers.max() < 256
+    leaps = ((high > 0.2) & (high < 0.8)).mean() > 0.5
+    return bool(is_bytes and leaps and (np.abs(numbers - 128) < 32).mean() < 0.02)
 
 
 def _whole_powers(numbers: NDArray[np.float64]) -> bool:
