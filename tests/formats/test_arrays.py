@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import savemat
 
+import csiwatch
 from csiwatch.errors import InputError
 from csiwatch.formats import stream
 from tests.formats.encoders import ADA, BOB, HT20, random_csi, spread
@@ -219,11 +220,11 @@ def test_refusals(read_bytes, data, options, message):
 def test_signed_bytes_saved_without_their_sign(tmp_path):
     pairs = np.random.default_rng(0).integers(-40, 40, (300, 104)).astype(np.int8)
     np.save(tmp_path / "bytes.npy", pairs.view(np.uint8))
-    found = read(tmp_path / "bytes.npy", rate=100).csi[:, :, 0, 0]
+    found = csiwatch.read(tmp_path / "bytes.npy", rate=100).csi[:, :, 0, 0]
     assert np.array_equal(found, pairs[:, 1::2] + 1j * pairs[:, ::2])
 
 
 def test_a_clock_in_minutes(tmp_path):
     amplitudes = np.random.default_rng(0).uniform(5, 9, (601, 52))
     np.savez(tmp_path / "slow.npz", csi=amplitudes, time_min=np.linspace(0, 1, 601))
-    assert read(tmp_path / "slow.npz").duration == pytest.approx(60)
+    assert csiwatch.read(tmp_path / "slow.npz").duration == pytest.approx(60)
