@@ -1,1 +1,5 @@
 """Accuracy, baselines, ablations and speed of identification."""
+
+from pathlib import Path
+
+PAGE = Path(__file__).parents[2] / "docs" / "identity-accuracy.md"

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from benchmarks.accuracy.page import rewrite, table
-from benchmarks.identity import oracle
+from benchmarks.identity import PAGE, oracle
 from benchmarks.identity.runs import ABLATIONS, FROM_ONE_NETWORK, UNTRAINED, Runs
 from benchmarks.identity.sets import drawn
 from csiwatch import read
@@ -16,7 +16,6 @@ from csiwatch.evaluation.identity.protocol import FIGURES, mean_figures, shown
 from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.walks import find_walks
 
-PAGE = Path(__file__).parents[2] / "docs" / "identity-accuracy.md"
 DRAWS, NETWORK_DRAWS = 20, 5
 MAIN = ("doorway", "pacing", "room a", "room b", "simulated")
 OPEN_SET = ("balanced_accuracy", "auroc", "named", "false_accepts", "undecided")

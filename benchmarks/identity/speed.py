@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks.accuracy.page import table
+from benchmarks.accuracy.page import rewrite, table
+from benchmarks.identity import PAGE
 from benchmarks.identity.sets import drawn
 from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.tffiid.inference import unit
@@ -77,6 +78,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--write", action="store_true", help=f"put the table in {PAGE.name}")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     header = ["Walks", "Tokens", "Same verdict", "Network: eager, ms", "Network: csiwatch"]
@@ -86,7 +88,9 @@ def main() -> None:
         for settings, protocols in SIZES.items()
         for protocol in protocols
     ]
-    print(table(header, rows))
+    print(text := table(header, rows))
+    if arguments.write:
+        rewrite("speed", text, PAGE)
 
 
 if __name__ == "__main__":

@@ -11,9 +11,6 @@ from csiwatch.identity.tffiid.training import Progress, Trainer, held_out_walks
 from csiwatch.identity.tffiid.weights import Trained
 from csiwatch.identity.walks import Walk
 
-# The network stopped early and set its limit on the very walks of the contest; its rival did not.
-_MARGIN = 0.05
-
 
 def train_and_compare(
     roster: Roster, unlabelled: Sequence[Walk], settings: Settings, progress: Progress | None
@@ -55,7 +52,11 @@ def compare(
 
     network, network_refused = shares(trial.calibrate())
     light, light_refused = shares(Recogniser.fit(learnt))
-    return network > light + _MARGIN and network_refused >= light_refused, (
+    # Two standard errors of the difference, at their largest. A few walks flatter the network,
+    # which also stopped early and set its limit on them.
+    margin = float(np.sqrt((1 / held.sum() + 1 / unseen.sum()) / 2))
+    return network > light + margin and network_refused >= light_refused, (
         f"balanced accuracy on held-out walks and people: TFF-IID {network:.0%}, "
-        f"light {light:.0%}; strangers refused: {network_refused:.0%} and {light_refused:.0%}"
+        f"light {light:.0%}, where chance explains {100 * margin:.0f} points; "
+        f"strangers refused: {network_refused:.0%} and {light_refused:.0%}"
     )
