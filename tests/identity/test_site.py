@@ -195,6 +195,12 @@ def test_a_missing_or_damaged_site_is_an_error(tmp_path):
         site.people()
 
 
+def test_a_damaged_fit_is_made_again(site):
+    with transaction(site.folder, write=True) as database:
+        assert database.execute("UPDATE models SET arrays = x'00'").rowcount == 1
+    assert site.judge(walk(0, 50)).person == "Ada"
+
+
 def test_writers_at_once_lose_nothing(tmp_path):
     def enrol(person):
         Site(tmp_path / "new").enroll_walk(str(person), *walks(person))

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from sqlite3 import Connection
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from csiwatch import __version__
 from csiwatch.errors import InputError
+from csiwatch.identity.database import SiteError
 from csiwatch.identity.light import LightEncoder
 from csiwatch.identity.packing import pack, unpack
 from csiwatch.identity.people import Person
@@ -92,7 +94,9 @@ def erase(database: Connection, name: str) -> None:
 def load_light(database: Connection, fitted_on: str) -> Recogniser | None:
     key = f"{__version__} {fitted_on}"
     row = database.execute("SELECT arrays FROM models WHERE key = ?", (key,)).fetchone()
-    return unpack(Recogniser, row[0], encoder=LightEncoder) if row else None
+    with suppress(SiteError):  # a damaged fit is made again from the walks
+        return unpack(Recogniser, row[0], encoder=LightEncoder) if row else None
+    return None
 
 
 def save_light(database: Connection, fitted_on: str, recogniser: Recogniser) -> None:
