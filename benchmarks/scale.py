@@ -1,6 +1,6 @@
 """`csiwatch segment` on many small simulated captures, and on one that is ten times as long.
 
-Linux only. It needs two idle cores, and 1 GB in the temporary folder.
+Linux only. It needs two idle cores, and 200 MB in the temporary folder.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from typing import NamedTuple
 from csiwatch.simulation import Home, trial
 
 _SEED = 2_000_000
+_ENVIRONMENT = dict(os.environ)  # a Dask cluster puts slower malloc settings into it
 _DISTINCT = 50  # the small files repeat, since simulating them is slower than segmenting them
 
 
@@ -36,6 +37,7 @@ def segment(*arguments, cores):
         subprocess.run(
             [sys.executable, "-Sc", _REPORT_PEAK, peak.name, *command, *map(str, arguments)],
             check=True,
+            env=_ENVIRONMENT,
             capture_output=True,
         )
         return Cost(time.perf_counter() - start, int(peak.read()) / 1024)
@@ -61,12 +63,12 @@ def write(path, scene):
     return path
 
 
-def many_files(folder, count, rounds):
-    captures = folder / "small"
+def many_files(folder, count, rounds, *, cluster_too):
+    captures = folder / f"small{count}"
     captures.mkdir()
-    distinct = [b"".join(trial(_SEED + index).capture()) for index in range(_DISTINCT)]
-    for index in range(count):
-        (captures / f"{index:05}.dat").write_bytes(distinct[index % _DISTINCT])
+    distinct = [write(folder / f"trial{i}", trial(_SEED + i)) for i in range(_DISTINCT)]
+    for index in range(count):  # links, so that the disk's cache holds them all
+        (captures / f"{index:05}.dat").hardlink_to(distinct[index % _DISTINCT])
     outputs = [folder / f"{name}.csv" for name in ("one", "two", "dask")]
     one, two = best_of(
         rounds,
@@ -79,7 +81,7 @@ def many_files(folder, count, rounds):
         f"{one.seconds / two.seconds:.2f} times as fast",
         "at least 1.6",
     )
-    if find_spec("distributed"):
+    if cluster_too and find_spec("distributed"):
         from distributed import LocalCluster
 
         with LocalCluster(
@@ -126,7 +128,8 @@ def main():
     print("| Job | Measured | Result | Target |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as name:
         for row in chain(
-            many_files(Path(name), options.files, options.rounds),
+            many_files(Path(name), options.files, options.rounds, cluster_too=True),
+            many_files(Path(name), 4 * options.files, options.rounds, cluster_too=False),
             long_file(Path(name), options.minutes, options.rounds),
         ):
             print(f"| {' | '.join(row)} |", flush=True)
