@@ -35,6 +35,14 @@ def test_only_the_first_run_compiles_and_it_says_so(tmp_path):
     assert (second.stdout, second.stderr) == ("14 False\n", "")
 
 
+def test_a_damaged_cache_is_compiled_anew(tmp_path):
+    run(tmp_path / "job.py")
+    for file in tmp_path.glob("__pycache__/*.nb?"):
+        file.write_bytes(file.read_bytes()[:40])
+    assert "compiling" in run(tmp_path / "job.py").stderr
+    assert run(tmp_path / "job.py").stdout == "14 False\n"
+
+
 def test_it_runs_where_no_cache_can_be_written(tmp_path):
     blocked = tmp_path / "__pycache__"
     blocked.touch()  # a file in the folder's place stops root too

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.core.sigutils import normalize_signature
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -38,18 +39,23 @@ def kernel(*, vectorised: bool = False, inline: bool = False) -> Callable[[_Func
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """What `cache=True` installs, but quicker to load, and a full disk is no error."""
+    """What `cache=True` installs, but quicker to load, and damage or a full disk is no error."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba would first import its whole compiler and SciPy, which doubles a short run.
         # Machine code that is ready needs only the runtime.
         rtsys.initialize(context)
-        loaded = None
-        with suppress(OSError):
+        try:
             loaded = self._load_overload(signature, context)
-        if loaded is None:
-            _say_compiling()
-        return loaded
+        except Exception:  # a file that a power cut left short
+            loaded = None
+            with suppress(OSError):
+                self.flush()
+        # Two first runs at once can leave one signature's code under another's name.
+        if loaded and loaded.signature.args == tuple(normalize_signature(signature)[0]):
+            return loaded
+        _say_compiling()
+        return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(OSError):

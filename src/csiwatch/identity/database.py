@@ -72,6 +72,7 @@ def transaction(
         with closing(sqlite3.connect(path, timeout=wait_s, isolation_level=None)) as database:
             # Deleted rows are overwritten, and no write-ahead log keeps copies of them.
             database.execute("PRAGMA secure_delete = ON")
+            database.execute("PRAGMA synchronous = EXTRA")  # or a power cut can undo a commit
             database.execute("PRAGMA foreign_keys = ON")
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             if _is_blank(database, path):
