@@ -228,3 +228,12 @@ def test_a_clock_in_minutes(tmp_path):
     amplitudes = np.random.default_rng(0).uniform(5, 9, (601, 52))
     np.savez(tmp_path / "slow.npz", csi=amplitudes, time_min=np.linspace(0, 1, 601))
     assert csiwatch.read(tmp_path / "slow.npz").duration == pytest.approx(60)
+
+
+def test_flattened_antennas_are_separated_only_if_they_take_turns(tmp_path):
+    profiles = 20 + 8 * np.sin(np.arange(30)[:, None] / 5 + [0, 2, 4])
+    amplitudes = (profiles + np.random.default_rng(0).normal(0, 0.5, (300, 30, 3))).astype("f4")
+    np.save(tmp_path / "turns.npy", amplitudes.reshape(300, 90))
+    np.save(tmp_path / "whole.npy", amplitudes.swapaxes(1, 2).reshape(300, 90))
+    assert_array_equal(csiwatch.read(tmp_path / "turns.npy", rate=100).csi[..., 0], amplitudes)
+    assert csiwatch.read(tmp_path / "whole.npy", rate=100).csi.shape == (300, 90, 1, 1)

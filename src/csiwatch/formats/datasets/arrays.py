@@ -15,7 +15,7 @@ from csiwatch.formats.datasets.choice import choose_csi, find_addresses
 from csiwatch.formats.datasets.containers import Variable
 from csiwatch.formats.datasets.names import is_clock_name, last_word
 from csiwatch.formats.datasets.timing import best_timing
-from csiwatch.formats.datasets.values import Survey, Values, meaning_of
+from csiwatch.formats.datasets.values import Survey, Values, interleaved_antennas, meaning_of
 from csiwatch.formats.records import MISSING_VALUES, Integers
 from csiwatch.formats.senders import choose_sender, sender_name, sender_notes
 from csiwatch.recording import Recording, Source
@@ -126,9 +126,15 @@ class ArrayFile:
     def _choose_subcarriers(self, name: str) -> None:
         """Also leaves out the packets that lack one of them."""
         sample = self._load(slice(0, _BLOCK_VALUES // self._width))
-        meaning = meaning_of(sample[:: sample.size // _SAMPLE_VALUES + 1], name=name)
+        sample = sample[:: sample.size // _SAMPLE_VALUES + 1]
+        meaning = meaning_of(sample, name=name)
         self._convert = meaning.convert
         self._notes += filter(None, [meaning.note])
+        with np.errstate(all="ignore"):
+            antennas = interleaved_antennas(meaning.convert(sample))
+        if antennas > 1:
+            self._convert = lambda rows: meaning.convert(rows).reshape(len(rows), -1, antennas, 1)
+            self._notes.append(f"its columns are {antennas} antennas in turn, and were separated")
         survey = None
         for _, block in self._blocks():
             survey = survey or Survey(block.shape[1])

@@ -16,6 +16,7 @@ Values = NDArray[Any]
 """`[packet, subcarrier, rx, tx]`."""
 
 _FFT_SIZES = {64: ofdm.HT20, 128: ofdm.HT40, 256: ofdm.VHT80}
+_MULTI_ANTENNA_SUBCARRIERS = (30, 56, 114)  # Intel 5300 and Atheros
 _LOUDEST_DB = 200
 _LARGEST = np.float32(1e30)
 _FEW = 0.1
@@ -53,6 +54,20 @@ def meaning_of(sample: Values, *, name: str) -> Meaning:
     if len(numbers) and np.median(np.abs(numbers)) > _LOUDEST_DB:
         raise InputError("it has negative values, but they are too large to be decibels")
     return Meaning(_from_decibels, "its values are in dB, and were turned into amplitudes")
+
+
+def interleaved_antennas(sample: Values) -> int:
+    """How many antennas take turns along the columns of a flattened array; 1 if none do.
+
+    A channel is smooth across subcarriers, so a column resembles the next of its own antenna.
+    """
+    columns = sample.shape[1]
+    counts = [columns // n for n in _MULTI_ANTENNA_SUBCARRIERS if columns % n == 0]
+    if sample.shape[2:] != (1, 1) or not counts or not 2 <= counts[0] <= 9:
+        return 1
+    levels = np.nan_to_num(np.abs(sample[:, :, 0, 0]), posinf=0).mean(axis=0, dtype=float)
+    next_column, own_next = (np.abs(levels[lag:] - levels[:-lag]).mean() for lag in (1, counts[0]))
+    return counts[0] if own_next < 0.75 * next_column else 1
 
 
 def _signed_bytes(sample: Values, numbers: NDArray[np.float64]) -> bool:
