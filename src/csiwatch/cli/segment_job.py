@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,7 +15,7 @@ from csiwatch.intervals import Interval
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from csiwatch.recording import Recording, Source
+    from csiwatch.recording import Source
 
 
 class _Found(NamedTuple):
@@ -60,25 +59,26 @@ class SegmentJob:
         return {**document.to_json(labels), "notices": notices}
 
     def _default(self, file: str) -> _Found:
-        from csiwatch.formats import read, stream
+        return self._explained(file) if self.plot else self._streamed(file)
 
-        if not self.plot:
-            return self._push_all(stream(file, **self.reading))
+    def _explained(self, file: str) -> _Found:
+        from csiwatch.formats import read
         from csiwatch.motion import explain
         from csiwatch.plots.default_method import draw
 
         recording = read(file, **self.reading)
-        found = self._push_all([recording])
-        self._save(draw(recording, explain(recording, **self.settings)), file)
-        return found
+        seen = explain(recording, **self.settings)
+        self._save(draw(recording, seen), file)
+        return _Found(seen.intervals, seen.gaps, float(recording.times[-1]), recording.source)
 
-    def _push_all(self, chunks: Iterable[Recording]) -> _Found:
+    def _streamed(self, file: str) -> _Found:
+        from csiwatch.formats import stream
         from csiwatch.motion import Segmenter
 
         intervals: list[Interval] = []
         gaps: list[Interval] = []
         segmenter = Segmenter(**self.settings, on_gap=gaps.append)
-        for chunk in chunks:
+        for chunk in stream(file, **self.reading):
             intervals += segmenter.push(chunk)
             if len(chunk):
                 last = chunk
