@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from csiwatch.cli.console import notice
+from csiwatch.cli.notices import listed
 from csiwatch.errors import InputError
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def find_captures(paths: list[str], *, outputs: Iterable[Path | None] = ()) -> l
     if not files:
         raise InputError(f"{', '.join(paths)}: no captures there")
     if others:
-        notice(printable(f"passed over {_first_of(others)}: labels, pictures, notes or code"))
+        notice(printable(f"passed over {listed(others, 1)}: labels, pictures, notes or code"))
     return files
 
 
@@ -185,7 +186,3 @@ def _is_among(file: str, others: list[os.stat_result]) -> bool:
     with suppress(OSError):
         return any(os.path.samestat(Path(file).stat(), other) for other in others)
     return False
-
-
-def _first_of(files: list[str]) -> str:
-    return files[0] if len(files) == 1 else f"{files[0]} and {len(files) - 1} more"

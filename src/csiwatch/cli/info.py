@@ -8,9 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from csiwatch.cli.batching import printable
+from csiwatch.cli.notices import listed
 from csiwatch.cli.options import Axes, Rate, Sender, Variable
-
-_MOST_LISTED = 8
 
 
 def info(
@@ -71,16 +70,11 @@ def _describe(file: str, rate: float | None, **options: str | None) -> dict[str,
 def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
     gaps = [f"{gap['start_s']:.1f}-{gap['end_s']:.1f} s" for gap in facts["gaps"]]
     shown = facts | {
-        "senders": _listed([f"{name} ({count})" for name, count in facts["senders"].items()]),
-        "gaps": _listed(gaps) or "none",
-        "skipped": _listed([f"{cause} ({n})" for cause, n in facts["skipped"].items()]) or "none",
+        "senders": listed([f"{name} ({count})" for name, count in facts["senders"].items()]),
+        "gaps": listed(gaps) or "none",
+        "skipped": listed([f"{cause} ({n})" for cause, n in facts["skipped"].items()]) or "none",
     }
     for name, value in shown.items():
         for item in value if isinstance(value, list) else [value]:
             if item not in (None, ""):
                 yield name, round(item, 2) if isinstance(item, float) else item
-
-
-def _listed(items: list[str]) -> str:
-    more = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
-    return ", ".join(items[:_MOST_LISTED]) + more

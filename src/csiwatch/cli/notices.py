@@ -12,6 +12,12 @@ if TYPE_CHECKING:
 _GAPS_LISTED = 3
 
 
+def listed(items: Sequence[str], most: int = 8) -> str:
+    """The first items, and a count of the others."""
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
 def source_notices(source: Source) -> list[str]:
     """The reader's notes, and what it skipped."""
     skipped = ", ".join(f"{cause} ({count})" for cause, count in source.skipped.items() if count)
@@ -21,7 +27,6 @@ def source_notices(source: Source) -> list[str]:
 def gap_notices(gaps: Sequence[Interval]) -> list[str]:
     if not gaps:
         return []
-    listed = ", ".join(f"{gap.start:.1f}-{gap.end:.1f} s" for gap in gaps[:_GAPS_LISTED])
-    more = f" and {len(gaps) - _GAPS_LISTED} more" if len(gaps) > _GAPS_LISTED else ""
+    spans = listed([f"{gap.start:.1f}-{gap.end:.1f} s" for gap in gaps], _GAPS_LISTED)
     total = sum(gap.duration for gap in gaps)
-    return [f"nothing is known about {total:.1f} s without usable CSI, in the gaps {listed}{more}"]
+    return [f"nothing is known about {total:.1f} s without usable CSI, in the gaps {spans}"]
