@@ -10,7 +10,7 @@ import typer
 
 from csiwatch.cli.batching import printable
 from csiwatch.cli.console import notice
-from csiwatch.cli.options import Rate
+from csiwatch.cli.options import PLOT_SUFFIXES, Rate
 from csiwatch.errors import InputError, require_extra
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def evaluate_identity(
     from csiwatch.evaluation.identity.subjects import read_entries, split
     from csiwatch.identity.recogniser import Recogniser
 
-    if plot and (plot.suffix.lower() not in (".png", ".pdf", ".svg") or not plot.parent.is_dir()):
+    if plot and (plot.suffix.lower() not in PLOT_SUFFIXES or not plot.parent.is_dir()):
         raise InputError(f"{plot}: a plot is a .png, .pdf or .svg in a folder that exists")
     if encoder == "tffiid":
         require_extra("torch", "torch", feature="training TFF-IID")

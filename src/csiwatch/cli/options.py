@@ -1,11 +1,14 @@
-"""The options that every command which reads captures shares.
+"""The options that several commands share.
 
-Each is named like the keyword of `csiwatch.read` that it sets, and defaults to `None`.
+Each reading option is named like the keyword of `csiwatch.read` that it sets, and
+defaults to `None`.
 """
 
 from typing import Annotated
 
 import typer
+
+PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 
 Rate = Annotated[
     float | None,

@@ -11,14 +11,12 @@ import typer
 
 from csiwatch.cli.batching import Jobs, Paths, Results, Scheduler, find_captures, printable, process
 from csiwatch.cli.console import notice
-from csiwatch.cli.options import Axes, Rate, Sender, Variable
+from csiwatch.cli.options import PLOT_SUFFIXES, Axes, Rate, Sender, Variable
 from csiwatch.cli.segment_job import SegmentJob
 from csiwatch.errors import InputError
 
 if TYPE_CHECKING:
     from csiwatch.formats.labels import Labels
-
-_PICTURES = (".png", ".pdf", ".svg")
 
 
 def _paper_option(name: str, metavar: str, meaning: str) -> Any:
@@ -77,8 +75,8 @@ def segment(
         raise InputError("--window, --neighbours, --low, --top, --morphology need --method paper")
     if method == "paper" and sensitivity != 1:
         raise InputError("the paper's method finds its own threshold and takes no --sensitivity")
-    if plot and plot.suffix.lower() not in _PICTURES:
-        raise InputError(f"{plot}: a plot's name ends in one of {', '.join(_PICTURES)}")
+    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise InputError(f"{plot}: a plot's name ends in one of {', '.join(PLOT_SUFFIXES)}")
     files = find_captures(paths, outputs=[output, plot])
     chosen = format or (format_of(output) if output else "table")
     if chosen == "audacity" and len(files) > 1:
