@@ -74,10 +74,11 @@ def _signed_bytes(sample: Values, numbers: NDArray[np.float64]) -> bool:
     """Whether these bytes lie at both ends of their range, and leap from one to the other."""
     if sample.shape[1] % 2 or not len(numbers) or (numbers % 1).any():
         return False
+    if not (numbers.min() >= 0 and numbers.max() < 256):
+        return False
     high = (sample > 191).mean(axis=0)
-    is_bytes = numbers.min() >= 0 and numbers.max() < 256
     leaps = ((high > 0.2) & (high < 0.8)).mean() > 0.5
-    return bool(is_bytes and leaps and (np.abs(numbers - 128) < 32).mean() < 0.02)
+    return bool(leaps and (np.abs(numbers - 128) < 32).mean() < 0.02)
 
 
 def _whole_powers(numbers: NDArray[np.float64]) -> bool:
