@@ -1,0 +1,71 @@
+"""What release 0.1.0 stored opens whole. `make_v1.py` made these files; they never change."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from csiwatch import Interval, Site, batch, read
+from csiwatch.formats.labels import Labels, Span, read_labels
+from csiwatch.identity.walks import make_walk
+from csiwatch.live.log import EventLog
+
+STORED = Path(__file__).with_name("v1")
+EXPECTED = json.loads((STORED / "expected.json").read_text())
+
+
+@pytest.fixture
+def site(tmp_path):
+    return shutil.copytree(STORED / "site", tmp_path / "site")
+
+
+def test_residents_and_their_walks(site):
+    assert [asdict(person) for person in Site(site).people()] == EXPECTED["people"]
+    assert Site(site).serving().recogniser.names == ("Ada", "Zoë O'Neil")
+    with closing(sqlite3.connect(site / "site.sqlite")) as database:
+        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_events_undelivered_alerts_and_retention(cli, site):
+    listed = cli("events", "--site", site, "--format", "json").out
+    assert list(map(json.loads, listed.splitlines())) == EXPECTED["events"]
+    log = EventLog(site)
+    log.maintain()
+    for receiver in ("webhook", "mqtt/hall"):
+        assert [alert.as_dict() for alert in log.undelivered(receiver)] == EXPECTED["events"][2:]
+
+
+def test_trained_weights_give_the_same_embedding(site):
+    serving = Site(site, encoder="tffiid").serving()
+    embedding = serving.recogniser.encoder.network.embedding(
+        make_walk(read(STORED / "capture.npz"))
+    )
+    np.testing.assert_allclose(embedding, EXPECTED["embedding"], atol=1e-4)
+    assert "TFF-IID 58%, light 75%" in serving.why
+
+
+@pytest.mark.parametrize("name", ["capture.npz", "capture.mat"])
+def test_converted_captures(name):
+    recording, arrays = read(STORED / name), np.load(STORED / "capture.npz")
+    for field in ("csi", "times", "subcarriers", "rssi"):
+        np.testing.assert_array_equal(getattr(recording, field), arrays[field])
+    for field, value in json.loads(arrays["source"].item()).items():
+        assert json.loads(json.dumps(getattr(recording.source, field))) == value
+
+
+def test_labels():
+    spans = [Span(Interval(1.5, 4.25)), Span(Interval(5, 6), "squat")]
+    (labels,) = read_labels(STORED / "labels.json")
+    assert labels == Labels("hall.dat", spans, 9.5, 1.7e9)
+    assert labels.spans[0].interval.score == 7.5
+
+
+def test_a_run_that_was_interrupted_is_completed(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "v1"))
+    (outcome,) = batch.run(len, ["capture.npz"], workers=1, journal=Path("journal.resume"))
+    assert outcome.value == len("capture.npz")
