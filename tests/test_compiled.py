@@ -48,3 +48,17 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
     blocked.touch()  # a file in the folder's place stops root too
     ran = run(tmp_path / "job.py", HOME=str(blocked), XDG_CACHE_HOME=str(blocked))
     assert ran.stdout.startswith("14 ")
+
+
+def test_numbas_public_cache_is_used_if_the_private_one_changes(tmp_path):
+    (tmp_path / "job.py").write_text(
+        "from numba.core.caching import FunctionCache\n"
+        "load = FunctionCache._load_overload\n"
+        "FunctionCache._load_overload = lambda *a, new: None\n"
+        "FunctionCache.load_overload = lambda *a: a[2].refresh() or load(*a)\n"
+        f"{SCRIPT}print(type(squares._cache).__name__, len(squares.stats.cache_hits))"
+    )
+    assert [run(tmp_path / "job.py").stdout.split()[2:] for _ in range(2)] == [
+        ["FunctionCache", "0"],
+        ["FunctionCache", "1"],
+    ]

@@ -38,16 +38,27 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target)
 
 
-def test_the_commands_and_options_in_the_docs_exist(cli):
+def unknown_in(cli, pages):
+    """The commands and options that these texts use, and that do not exist."""
     used = {
         (command, option)
-        for page in PAGES
-        for command, rest in re.findall(
-            r"(?:^|`|\| )csiwatch ([a-z-]+)([^`\n|]*)", text(page), re.M
-        )
+        for page in pages
+        for command, rest in re.findall(r"(?:^|`|\| )csiwatch ([a-z][a-z-]*)([^`\n|]*)", page, re.M)
         for option in ["--help", *re.findall(r" (--[a-z-]+)", rest)]
     }
-    commands = cli("--help").out
-    helps = {name: cli(name, "--help").out for name, _ in used if f"\n  {name} " in commands}
-    assert len(helps) > 10
-    assert [(name, option) for name, option in used if option not in helps.get(name, option)] == []
+    helps = {name: cli(name, "--help").out for name in {name for name, _ in used}}
+    return sorted(it for it in used if it[1] not in re.findall("--[a-z-]+", helps[it[0]]))
+
+
+def code_in(page):
+    """Prose may begin a line with the project's name."""
+    return "\n".join(re.findall(r"^```.*?^```|`[^`]+`", text(page), re.MULTILINE | re.DOTALL))
+
+
+def test_the_commands_and_options_in_the_docs_exist(cli):
+    assert unknown_in(cli, map(code_in, PAGES)) == []
+
+
+def test_a_command_or_option_that_does_not_exist_is_noticed(cli):
+    page = "`csiwatch dance` and `csiwatch segment a.dat --plo b.png --rate 9`"
+    assert unknown_in(cli, [page]) == [("dance", "--help"), ("segment", "--plo")]

@@ -1,58 +1,65 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
-
-import pytest
 
 import csiwatch
 
 PACKAGE = Path(csiwatch.__file__).parent
 PUBLIC = set(csiwatch.__all__)
 TOP_TO_BOTTOM = [
-    "__main__",
-    "cli",
-    "live",
-    "evaluation",
-    "plots",
-    "identity",
-    "motion",
-    "simulation",
-    "formats",
-    "batch",
-    "recording",
-    "intervals",
-    "compiled",
-    "errors",
+    *("__main__", "cli", "live", "evaluation", "plots", "site", "home", "offline", "pipeline"),
+    *("identity", "motion", "signal", "simulation", "formats", "batch"),
+    *("events", "recording", "intervals", "arrays", "replacing", "compiled", "errors"),
 ]
+FILES = {
+    ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): file
+    for file in PACKAGE.rglob("*.py")
+    if file != PACKAGE / "__init__.py"
+}
 
 
-def imported_layers(file):
-    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom):
-            assert not node.level, f"{file} has a relative import"
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-        else:
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        for name in (name.split(".")[1] for name in names if name.startswith("csiwatch.")):
-            yield getattr(csiwatch, name).__module__.split(".")[1] if name in PUBLIC else name
+def imported_by(module):
+    """Also inside functions and for type checking."""
+    for node in ast.walk(ast.parse(FILES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names if alias.name in FILES)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{module} has a relative import"
+            for name in (alias.name for alias in node.names):
+                if node.module == "csiwatch" and name in PUBLIC:
+                    yield getattr(csiwatch, name).__module__
+                else:
+                    yield from [it for it in (f"{node.module}.{name}", node.module) if it in FILES][
+                        :1
+                    ]
 
 
-@pytest.mark.parametrize("layer", TOP_TO_BOTTOM)
-def test_imports_point_down(layer):
-    files = [*PACKAGE.glob(f"{layer}.py"), *PACKAGE.glob(f"{layer}/**/*.py")]
-    allowed = {*TOP_TO_BOTTOM[TOP_TO_BOTTOM.index(layer) :], "__version__"}
-    assert files
-    assert [
-        (f.name, name) for f in files for name in imported_layers(f) if name not in allowed
-    ] == []
+def depth(module):
+    return TOP_TO_BOTTOM.index(module.split(".")[1])
 
 
-def test_every_module_has_a_layer():
-    found = {
-        file.relative_to(PACKAGE).parts[0].removesuffix(".py") for file in PACKAGE.rglob("*.py")
-    }
-    assert found == {*TOP_TO_BOTTOM, "__init__"}
+def test_imports_point_down():
+    assert [(a, b) for a in FILES for b in imported_by(a) if depth(b) < depth(a)] == []
+    assert {module.split(".")[1] for module in FILES} == set(TOP_TO_BOTTOM)
+
+
+def test_no_files_import_each_other_in_a_circle():
+    order = TopologicalSorter({module: set(imported_by(module)) for module in FILES}).static_order()
+    assert set(order) == set(FILES)
+
+
+def test_formats_does_not_import_batch():
+    used = {it for module in FILES if ".formats" in module for it in imported_by(module)}
+    assert not [module for module in used if ".batch" in module]
+
+
+def test_one_name_means_one_class():
+    trees = (ast.parse(file.read_text(encoding="utf-8")) for file in FILES.values())
+    names = Counter(it.name for tree in trees for it in tree.body if isinstance(it, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == []
 
 
 def test_the_command_starts_without_heavy_libraries():

@@ -14,7 +14,7 @@ from benchmarks.identity.sets import drawn
 from csiwatch import read
 from csiwatch.evaluation.identity.protocol import FIGURES, mean_figures, shown
 from csiwatch.identity.recogniser import Recogniser
-from csiwatch.identity.walks import find_walks
+from csiwatch.offline import find_walks
 
 DRAWS, NETWORK_DRAWS = 20, 5
 MAIN = ("doorway", "pacing", "room a", "room b", "simulated")

@@ -9,7 +9,7 @@ from benchmarks.identity.sets import drawn
 from csiwatch.evaluation.identity.control import MeanAmplitude, NoWalk
 from csiwatch.evaluation.identity.protocol import Trial
 from csiwatch.identity.recogniser import Recogniser
-from csiwatch.identity.tffiid.contest import compare
+from csiwatch.identity.tffiid.model_selection import compare
 from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.tffiid.training import Trainer
 

@@ -8,15 +8,18 @@ from csiwatch.errors import CsiwatchError
 if TYPE_CHECKING:
     from csiwatch.formats import read, stream
     from csiwatch.identity.recogniser import Verdict
-    from csiwatch.identity.site import Site
     from csiwatch.intervals import Interval
-    from csiwatch.motion import Segmenter, segment
+    from csiwatch.motion import Segmenter
+    from csiwatch.offline import segment
+    from csiwatch.pipeline import Pipeline
     from csiwatch.recording import Recording
+    from csiwatch.site.site import Site
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CsiwatchError",
     "Interval",
+    "Pipeline",
     "Recording",
     "Segmenter",
     "Site",
@@ -29,12 +32,13 @@ __all__ = [
 # Imported on first use, so that `csiwatch --help` loads neither NumPy nor Numba.
 _HOMES = {
     "Interval": "intervals",
+    "Pipeline": "pipeline",
     "Recording": "recording",
     "Segmenter": "motion",
-    "Site": "identity.site",
+    "Site": "site.site",
     "Verdict": "identity.recogniser",
     "read": "formats",
-    "segment": "motion",
+    "segment": "offline",
     "stream": "formats",
 }
 

@@ -1,15 +1,13 @@
 """The one way in which hot loops are compiled."""
 
 import functools
+import inspect
 import logging
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
-from numba.core.sigutils import normalize_signature
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -22,44 +20,65 @@ def kernel(*, vectorised: bool = False, inline: bool = False) -> Callable[[_Func
 
     `vectorised` lets the compiler reorder floating-point sums. Division by zero follows NumPy.
     """
+    jit = functools.partial(
+        numba.njit,
+        nogil=True,
+        error_model="numpy",
+        fastmath=_VECTOR_MATH if vectorised else False,
+        inline="always" if inline else "never",
+    )
 
     def compile_lazily(function: _Function) -> _Function:
-        compiled = numba.njit(
-            nogil=True,
-            error_model="numpy",
-            fastmath=_VECTOR_MATH if vectorised else False,
-            inline="always" if inline else "never",
-        )(function)
+        compiled = jit(function)
         # Raised where no folder can be written. Such an install compiles on every run.
         with suppress(RuntimeError):
-            compiled._cache = _Cache(function)
+            if (cache := _quick_cache()) and hasattr(compiled, "_cache"):
+                compiled._cache = cache(function)
+            else:
+                compiled = jit(function, cache=True)
         return cast(_Function, compiled)
 
     return compile_lazily
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """What `cache=True` installs, but quicker to load, and damage or a full disk is no error."""
+@functools.cache
+def _quick_cache() -> type | None:
+    """A subclass of Numba's private cache; None if that is no longer what it builds on."""
+    try:
+        from numba.core.caching import FunctionCache
+        from numba.core.runtime import rtsys
+        from numba.core.sigutils import normalize_signature
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba would first import its whole compiler and SciPy, which doubles a short run.
-        # Machine code that is ready needs only the runtime.
-        rtsys.initialize(context)
-        try:
-            loaded = self._load_overload(signature, context)
-        except Exception:  # a file that a power cut left short
-            loaded = None
-            with suppress(OSError):
-                self.flush()
-        # Two first runs at once can leave one signature's code under another's name.
-        if loaded and loaded.signature.args == tuple(normalize_signature(signature)[0]):
-            return loaded
-        _say_compiling()
+        for name in ("load_overload", "_load_overload", "save_overload"):
+            inspect.signature(getattr(FunctionCache, name)).bind("self", "signature", "other")
+        initialise_runtime, flush = rtsys.initialize, FunctionCache.flush
+    except (ImportError, AttributeError, TypeError):
         return None
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(signature, result)
+    class QuickCache(FunctionCache):  # type: ignore[misc]
+        """As with `cache=True`, but quicker to load, and damage or a full disk is no error."""
+
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            # Numba would first import its whole compiler and SciPy, which doubles a short run.
+            # Machine code that is ready needs only the runtime.
+            initialise_runtime(context)
+            try:
+                loaded = self._load_overload(signature, context)
+            except Exception:  # a file that a power cut left short
+                loaded = None
+                with suppress(OSError):
+                    flush(self)
+            # Two first runs at once can leave one signature's code under another's name.
+            if loaded and loaded.signature.args == tuple(normalize_signature(signature)[0]):
+                return loaded
+            _say_compiling()
+            return None
+
+        def save_overload(self, signature: Any, result: Any) -> None:
+            with suppress(OSError):
+                super().save_overload(signature, result)
+
+    return QuickCache
 
 
 @functools.cache

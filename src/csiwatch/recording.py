@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from csiwatch.arrays import join_padded
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
 
@@ -115,8 +116,13 @@ class Recording:
 
     def gaps(self) -> list[Interval]:
         """The silences longer than `GAP_S`."""
-        before = np.flatnonzero(np.diff(self.times) > GAP_S)
-        return [Interval(float(self.times[i]), float(self.times[i + 1])) for i in before]
+        return gaps_in(self.times)
+
+    def with_values(self, csi: ArrayLike) -> Recording:
+        """The same packets, with other CSI of the same shape."""
+        return Recording(
+            csi, self.times, subcarriers=self.subcarriers, rssi=self.rssi, source=self.source
+        )
 
     def between(self, start: float, end: float) -> Recording:
         """The packets from `start` to `end`, both included."""
@@ -127,22 +133,27 @@ class Recording:
         """Consecutive chunks as one recording, with room for every antenna and stream."""
         if len({chunk.csi.shape[1] for chunk in chunks}) != 1:
             raise InputError("only chunks with the same subcarriers can be joined")
-        times = np.concatenate([chunk.times for chunk in chunks])
-        widest = np.max([chunk.csi.shape[1:] for chunk in chunks], axis=0)
-        csi = np.zeros((len(times), *widest), np.result_type(*{c.csi.dtype for c in chunks}))
-        filled = 0
-        for chunk in chunks:
-            packets, _, rx, tx = chunk.csi.shape
-            csi[filled : filled + packets, :, :rx, :tx] = chunk.csi
-            filled += packets
         levels = [chunk.rssi for chunk in chunks if chunk.rssi is not None]
         return Recording(
-            csi,
-            times,
+            join_padded([chunk.csi for chunk in chunks]),
+            np.concatenate([chunk.times for chunk in chunks]),
             subcarriers=chunks[-1].subcarriers,
             rssi=np.concatenate(levels) if len(levels) == len(chunks) else None,
             source=chunks[-1].source,
         )
+
+
+class Silence(NamedTuple):
+    """Stands among a stream's chunks: its clock has come this far, with other senders' packets."""
+
+    until: float
+
+
+Chunk = Recording | Silence
+
+
+def gaps_in(times: NDArray[np.float64]) -> list[Interval]:
+    return [Interval(*times[i : i + 2].tolist()) for i in np.flatnonzero(np.diff(times) > GAP_S)]
 
 
 def _vector(name: str, values: ArrayLike, dtype: type[_Number], length: int) -> NDArray[_Number]:

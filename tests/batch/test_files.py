@@ -2,7 +2,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from csiwatch.batch import expand, replacing
+from csiwatch.batch import expand
+from csiwatch.replacing import replacing
 
 
 def test_folders_expand_in_order_spelled_as_given(tmp_path, monkeypatch):

@@ -191,15 +191,6 @@ def test_progress_on_a_terminal_stays_out_of_piped_results(cli):
     assert b"0/2" in shown
 
 
-def test_a_capture_is_not_replaced_by_results(cli):
-    Path("a.csv").write_bytes(capture := b"".join(trial(0, radio="esp32").capture()))
-    result = cli("segment", "-o", "a.csv", "in/walk.dat")
-    assert (result.status, Path("a.csv").read_bytes()) == (1, capture)
-    assert "it is a capture" in result.err
-    Path("a.csv").write_text("anything else")
-    assert cli("segment", "-o", "a.csv", "in/walk.dat").status == 0
-
-
 def test_a_capture_may_be_named_like_a_system_file(cli):
     Path("in/walk.dat").rename("in/desktop.dat")
     Path("in/desktop.ini").write_text("[.ShellClassInfo]")

@@ -113,11 +113,11 @@ def test_a_much_busier_sender_takes_over_after_a_gap():
     assert spans == spans_by_sender(decode([b"".join(lines)]))
 
 
-def test_a_dead_sender_is_not_replaced_by_beacons_nor_soon_by_its_equal():
-    beacons = timeline((e.ADA, 0, 5, 30), (e.BOB, 0.001, 100, 5))
+def test_a_dead_sender_is_not_replaced_by_beacons_nor_soon_by_a_bystander():
+    beacons = timeline((e.ADA, 0, 20, 30), (e.BOB, 0.001, 100, 5))
     assert list(spans_by_sender(decode([b"".join(beacons)]))) == [e.ADA]
-    roamed = timeline((e.ADA, 0, 5, 10), (e.BOB, 5, 100, 10))
-    assert 65 < spans_by_sender(decode([b"".join(roamed)]))[e.BOB][0] < 70
+    beside = timeline((e.ADA, 0, 100, 15), (e.BOB, 0.001, 200, 8))
+    assert 160 <= spans_by_sender(decode([b"".join(beside)]))[e.BOB][0] < 162
 
 
 def test_a_wanted_sender_is_waited_for():
@@ -151,7 +151,7 @@ def test_garbage_and_many_senders_take_bounded_memory(format):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert sum(map(len, chunks)) >= 47
-    assert len(chunks[-1].source.senders) <= 256
+    assert len(chunks[-1].source.senders) <= 257  # and the chosen one
     assert peak < 2_000_000
 
 

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.signal import spectrogram
 from scipy.spatial.distance import mahalanobis
 
 from csiwatch import Recording
@@ -11,8 +10,7 @@ from csiwatch.identity.gait import TRAITS, traits
 from csiwatch.identity.light import LightEncoder
 from csiwatch.identity.pattern import PatternModel, patterns
 from csiwatch.identity.roster import Roster
-from csiwatch.identity.signals import DOPPLER_HZ, doppler, interpolate, resample
-from csiwatch.identity.walks import Layout, find_walks, make_walk, stream_walks
+from csiwatch.identity.walks import PacketShape, make_walk
 from csiwatch.simulation import Home
 from tests.identity.walkers import roster, walk, walks
 
@@ -42,24 +40,6 @@ def test_pattern_distance_is_a_mahalanobis_distance():
     new = make_walk(walk(1, subcarriers=6))
     expected = mahalanobis(patterns(new)[0], long.mean(axis=0), precision) ** 2
     assert PatternModel.fit([learnt]).squared_distances(new) == pytest.approx([expected], rel=1e-3)
-
-
-def test_doppler_has_the_shape_of_scipys_spectrogram():
-    times = np.arange(401) / 100
-    tone = 0.1 * np.sin(2 * np.pi * 25 * times)
-    ours = doppler(make_walk(Recording(1 + np.outer(tone, [1, -1]), times))).mean(axis=0)
-    hertz, _, theirs = spectrogram(tone, 100, np.hanning(18)[1:-1], nfft=24)
-    np.testing.assert_allclose(DOPPLER_HZ, hertz)
-    np.testing.assert_allclose(ours / ours.sum(), theirs.mean(1) / theirs.mean(1).sum(), atol=0.02)
-
-
-def test_interpolation_and_pooling():
-    rng = np.random.default_rng(0)
-    times, values, wanted = np.sort(rng.random(20)), rng.random((20, 1)), rng.random(50)
-    np.testing.assert_allclose(
-        interpolate(values, times, wanted)[:, 0], np.interp(wanted, times, values[:, 0])
-    )
-    assert resample(np.arange(6.0)[:, None], np.arange(6.0), 2).tolist() == [[1], [4]]
 
 
 def test_cadence_and_speed_follow_the_simulated_walkers():
@@ -111,14 +91,5 @@ def test_a_walk_keeps_the_packets_of_one_layout():
     csi[5, 3, 0, 0] = np.nan
     motion = Recording(csi, np.arange(100) / 20)
     assert make_walk(motion).relative.shape == (59, 2, 8)
-    both_streams = Layout(8, ((0, 0), (0, 1), (1, 0), (1, 1)))
+    both_streams = PacketShape(8, ((0, 0), (0, 1), (1, 0), (1, 1)))
     assert make_walk(motion, both_streams).relative.shape == (40, 4, 8)
-
-
-def test_walks_in_chunks_are_those_of_the_whole():
-    whole = Home(1).timeline(120, pause_s=(5, 40)).record()
-    chunks = (whole[start : start + 77] for start in range(0, len(whole), 77))
-    expected = find_walks(whole)
-    assert len(expected) > 2
-    for found, one in zip(stream_walks(chunks), expected, strict=True):
-        np.testing.assert_array_equal(found.csi, one.csi)

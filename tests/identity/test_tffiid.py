@@ -5,16 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from scipy.ndimage import median_filter
 
 from csiwatch import CsiwatchError, Recording, Site, errors
-from csiwatch.identity.tffiid import contest
+from csiwatch.identity.tffiid import model_selection
+from csiwatch.identity.tffiid.calibration import calibrate
 from csiwatch.identity.tffiid.folding import fold
 from csiwatch.identity.tffiid.network import Network
-from csiwatch.identity.tffiid.preprocessing import denoise, hampel, windows
+from csiwatch.identity.tffiid.preprocessing import windows
 from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.tffiid.training import Trainer, held_out_walks
 from csiwatch.identity.walks import make_walk
+from csiwatch.site.database import transaction
+from csiwatch.site.walks import roster as stored_roster
 from tests.identity.walkers import TINY, roster, walk, walks
 
 torch.set_num_threads(1)
@@ -27,22 +29,6 @@ def site(tmp_path):
     for person, name in enumerate(["Ada", "Ben"]):
         site.enroll_walk(name, *walks(person))
     return site
-
-
-def test_hampel_agrees_with_a_naive_filter():
-    values = np.random.default_rng(0).standard_t(2, (60, 3))
-    median = median_filter(values, (7, 1), mode="mirror")
-    padded = np.pad(values, ((3, 3), (0, 0)), "reflect")
-    spread = np.array([np.median(np.abs(padded[t : t + 7] - median[t]), 0) for t in range(60)])
-    outlying = np.abs(values - median) > 3 * 1.4826 * spread
-    assert outlying.any()
-    np.testing.assert_array_equal(hampel(values), np.where(outlying, median, values))
-
-
-def test_wavelets_remove_noise_and_keep_the_signal():
-    clean = np.sin(np.arange(801) / 20)[:, None]
-    noisy = clean + np.random.default_rng(0).normal(0, 0.2, clean.shape)
-    assert np.std(denoise(noisy, 200) - clean) < 0.55 * np.std(noisy - clean)
 
 
 @pytest.mark.parametrize(
@@ -122,9 +108,11 @@ def test_the_better_encoder_serves_and_can_be_overridden(site, monkeypatch):
     assert not trained.is_better
     assert site.serving().why.startswith("encoder: light (balanced accuracy")
     stored = Site(site.folder, encoder="tffiid").judge(walk(0, 50))
-    assert stored == trained.recogniser.judge(walk(0, 50)) != site.judge(walk(0, 50))
+    with transaction(site.folder) as database:
+        direct = calibrate(trained.network, stored_roster(database))
+    assert stored == direct.judge(walk(0, 50)) != site.judge(walk(0, 50))
 
-    monkeypatch.setattr(contest, "compare", lambda *_: (True, "it won"))
+    monkeypatch.setattr(model_selection, "compare", lambda *_: (True, "it won"))
     site.train(settings=QUICK, unlabelled=[walk(9)])
     assert site.judge(walk(0, 50)) == stored
     assert Site(site.folder, encoder="light").serving().why == "encoder: light"

@@ -18,10 +18,10 @@ from queue import Empty, Queue
 import numpy as np
 import pytest
 
+from csiwatch.events import Event
 from csiwatch.live.config import Config, LinkConfig
-from csiwatch.live.events import Event
 from csiwatch.live.monitor import Monitor
-from csiwatch.live.sources import Source
+from csiwatch.live.sources import LiveSource
 from csiwatch.simulation import Home
 
 PATIENCE_S = 120
@@ -88,7 +88,7 @@ def spans(intervals):
     return [(interval.start, interval.end) for interval in intervals]
 
 
-class Feed(Source):
+class Feed(LiveSource):
     """A radio that sends what the test gives it. `None` ends a stream."""
 
     def __init__(self):

@@ -11,10 +11,12 @@ import numpy as np
 import pytest
 
 from csiwatch import read, segment
-from csiwatch.live import dashboard, link, silence, spool
+from csiwatch.live import link
 from csiwatch.live.config import load_config
+from csiwatch.live.dashboard import server as dashboard
 from csiwatch.live.link import Link
 from csiwatch.live.monitor import Monitor
+from csiwatch.live.sources import silence, unpacker
 from tests.live.parts import NEVER_SILENT_S, Feed, capture, eventually, process, read_until, running
 
 PATIENT = ("--silence-s", NEVER_SILENT_S)
@@ -24,7 +26,7 @@ PATIENT = ("--silence-s", NEVER_SILENT_S)
 def pipe(monkeypatch):
     """Stands in for standard input."""
     feed = Feed()
-    feed.endless = False
+    feed.endless, feed.piped = False, True
     monkeypatch.setattr("csiwatch.live.monitor.open_source", lambda link: feed)
     return feed
 
@@ -99,10 +101,23 @@ def test_what_is_no_stream_of_records_can_be_piped_too(cli, pipe, tmp_path, form
 
 
 def test_endless_garbage_in_a_pipe_does_not_fill_the_disk(cli, pipe, monkeypatch):
-    monkeypatch.setattr(spool, "MOST_BYTES", 1000)
+    monkeypatch.setattr(unpacker, "MOST_SPOOLED_BYTES", 1000)
     pipe.send(b"garbage\n" * 200)
     result = cli("live", "-", *PATIENT)
     assert (result.status, "as a file" in result.err) == (1, True)
+
+
+def test_false_markers_are_refused_after_a_bounded_search(cli, pipe, monkeypatch):
+    searched = []
+    monkeypatch.setattr(
+        "csiwatch.formats.decoder.recognise", lambda data: searched.append(len(data))
+    )
+    for _ in range(12):
+        pipe.send(b"CSI_DATA,1\n" * 100_000)
+    pipe.send(None)
+    result = cli("live", "-", *PATIENT)
+    assert (result.status, "in no format" in result.err) == (1, True)
+    assert sum(searched) < 7e6
 
 
 def test_a_pipe_that_ends_beside_other_links_is_a_lost_signal():
@@ -124,7 +139,7 @@ def test_a_stalled_link_is_not_shown_as_still(monkeypatch):
         monkeypatch.setattr(link, "STALLED_S", 0.5)
         with monitor._publishing:  # the link sticks at its next event, as when nobody reads them
             feed.send(capture("intel", 17)[200_000:])
-            eventually(lambda: monitor.hall.detector.state == "still")
+            eventually(lambda: monitor.hall.pipeline.state == "still")
             eventually(lambda: monitor.hall.health()["state"] == "lost")
         eventually(lambda: monitor.hall.health()["state"] == "still")
 

@@ -56,16 +56,16 @@ def test_links_get_names_that_are_safe_in_topics():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("sight = 'home'", "unknown key 'sight'.*site"),
+        ("sight = 'home'", "unknown field `sight`.*site"),
         (
             "[links.hall]\nsource = '-'\nbaudrate = 9600",
-            r"unknown key 'baudrate' at \[links.hall\]",
+            "link hall: .*unknown field `baudrate`",
         ),
-        ("[links.hall]\nsource = '-'\nbaud = '9600'", "baud .* must be a whole number"),
-        ("[links.hall]\nsource = '-'\nrate = true", "rate .* must be a number"),
-        ("[links.hall]\nsource = '-'\nrate = nan", "rate must be a positive number"),
-        ("[links.hall]\nsource = '-'\nsilence_s = 1", "at least 1.5"),
-        ("[links.hall]\nbaud = 9600", "needs a source"),
+        ("[links.hall]\nsource = '-'\nbaud = '9600'", "Expected `int.*baud"),
+        ("[links.hall]\nsource = '-'\nrate = true", "Expected `float.*rate"),
+        ("[links.hall]\nsource = '-'\nrate = nan", "> 0.*rate"),
+        ("[links.hall]\nsource = '-'\nsilence_s = 1", ">= 1.5"),
+        ("[links.hall]\nbaud = 9600", "missing required field `source`"),
         ("[links.'a/b']\nsource = '-'", "cannot name a link"),
         ("[[links]]\nsource = '-'", "table of its own"),
         ("[links.a]\nsource = '-'\n[links.b]\nsource = '-'", "only one link"),

@@ -11,9 +11,9 @@ import pytest
 
 import csiwatch
 from csiwatch.errors import InputError
+from csiwatch.events import Event
 from csiwatch.live import residents
-from csiwatch.live.events import Event
-from csiwatch.live.waterfall import COLUMNS, Waterfall
+from csiwatch.live.dashboard.waterfall import COLUMNS, Waterfall
 from csiwatch.simulation import Home
 from tests.live import parts
 from tests.live.parts import PATIENCE_S, Feed, eventually, kinds, running, walk_event
@@ -116,7 +116,9 @@ def test_a_token_is_demanded_for_everything_once_it_is_set(monkeypatch):
 @pytest.mark.parametrize(("address", "token"), [("0.0.0.0:0", ""), ("[::]:0", ""), ("0", "short")])
 def test_without_a_good_token_nothing_is_bound(monkeypatch, address, token):
     monkeypatch.setenv("CSIWATCH_DASHBOARD_TOKEN", token)
-    monkeypatch.setattr("csiwatch.live.dashboard.bind", lambda *_: pytest.fail("it was bound"))
+    monkeypatch.setattr(
+        "csiwatch.live.dashboard.server.bind", lambda *_: pytest.fail("it was bound")
+    )
     with pytest.raises(InputError, match="16 characters"), running(Feed(), dashboard=address):
         pass
 

@@ -1,4 +1,4 @@
-from csiwatch.live import dashboard
+from csiwatch.live.dashboard import server as dashboard
 from csiwatch.live.demo import demo_monitor
 from tests.live import parts
 from tests.live.parts import kinds

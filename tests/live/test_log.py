@@ -10,10 +10,11 @@ from contextlib import closing
 import pytest
 
 from csiwatch import Site, read
-from csiwatch.identity.database import FILE_NAME, transaction
-from csiwatch.live import log
-from csiwatch.live.events import Event
-from csiwatch.live.log import EventLog, stored_events
+from csiwatch.events import Event
+from csiwatch.live.outputs.log import EventLog
+from csiwatch.site import events as log
+from csiwatch.site.database import FILE_NAME, transaction
+from csiwatch.site.events import stored_events
 from tests.live import parts
 from tests.live.parts import Feed, capture, eventually, process, read_until, running, walk_event
 
@@ -82,6 +83,26 @@ def test_a_run_that_sets_no_retention_keeps_the_sites(tmp_path):
         EventLog(tmp_path, keep_days=365).add(old)
     with running(Feed(), site=tmp_path):
         assert [event["time_s"] for event in stored(tmp_path)] == [200]
+
+
+def test_a_clock_that_leaps_ahead_deletes_nothing_until_it_has_proved_right(tmp_path):
+    now, day = time.time(), 86_400
+    EventLog(tmp_path).add(Event("motion_start", "hall", 0, unix=now))
+    EventLog(tmp_path).add(Event("motion_start", "hall", 1, unix=5.0))  # before the clock was set
+
+    def left_after(days):
+        with transaction(tmp_path, write=True) as database:
+            log.prune(database, now + days * day)
+        return len(stored(tmp_path))
+
+    assert [left_after(days) for days in (365, 365.1, 1, 365, 366, 375)] == [2, 2, 2, 2, 2, 0]
+
+
+def test_a_start_under_a_wrong_clock_keeps_the_history(tmp_path, monkeypatch):
+    EventLog(tmp_path).add(Event("motion_start", "hall", 0))
+    monkeypatch.setattr(time, "time", lambda now=time.time(): now + 365 * 86_400)  # noqa: B008
+    with running(Feed(), site=tmp_path):
+        assert len(stored(tmp_path)) == 1
 
 
 def test_a_busy_site_delays_storing_but_not_detection(tmp_path):
@@ -184,7 +205,7 @@ def test_events_refuses_what_it_cannot_do(cli, history, tmp_path):
         "not a site": ["--site", tmp_path / "none"],
         "--since takes": ["--site", history, "--since", "yesterday"],
         "end the name": ["--site", history, "-o", tmp_path / "out.xls"],
-        "site's database": ["--site", history, "-o", history / FILE_NAME, "--format", "csv"],
+        "not replaced": ["--site", history, "-o", history / FILE_NAME, "--format", "csv"],
     }.items():
         result = cli("events", *options)
         assert (result.status, result.out) == (1, "")

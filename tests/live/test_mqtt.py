@@ -9,8 +9,8 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 import csiwatch
 from csiwatch.errors import InputError
-from csiwatch.live import mqtt
-from csiwatch.live.home_assistant import discovery
+from csiwatch.live.outputs import mqtt
+from csiwatch.live.outputs.home_assistant import discovery
 from tests.live import parts
 from tests.live.parts import PATIENCE_S, Feed, eventually, process, program, running, walk_event
 

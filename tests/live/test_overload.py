@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import pytest
 
-from csiwatch.live import inbox
+from csiwatch import Pipeline
 from csiwatch.live.config import LinkConfig
-from csiwatch.live.inbox import Break, Inbox
 from csiwatch.live.link import Link
-from csiwatch.live.sources import open_source
+from csiwatch.live.sources import inbox, open_source
+from csiwatch.live.sources.inbox import Break, Inbox
 from tests.live.parts import PATIENCE_S, Feed, capture, eventually, kinds, running
 
 
@@ -43,7 +43,7 @@ def test_overload_is_visible_and_detection_recovers(monkeypatch):
         # While this lock is held, the link is stuck at its first event.
         with monitor._publishing:
             feed.send(early + lost[:100])
-            eventually(lambda: monitor.hall.detector.state == "motion")
+            eventually(lambda: monitor.hall.pipeline.state == "motion")
             feed.send(lost[100:] + late[:100])
             feed.send(late[100:])
             eventually(lambda: monitor.hall.dropped)
@@ -66,4 +66,8 @@ def test_datagrams_that_the_system_drops_are_counted():
     while received + source.missed < 200:
         received += len(next(stream)) // 500
     source.close()
-    assert Link(config, source, print).health()["dropped"] == 200 - received > 100
+    assert (
+        Link(config, source, Pipeline(), emit=print, show=print).health()["dropped"]
+        == 200 - received
+        > 100
+    )

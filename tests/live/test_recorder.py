@@ -6,10 +6,9 @@ import pytest
 
 from csiwatch import read
 from csiwatch.formats.captures import pcap
-from csiwatch.live import recorder
-from csiwatch.live.config import LinkConfig
-from csiwatch.live.recorder import Recorder
-from csiwatch.live.unpacker import Unpacker
+from csiwatch.live.outputs import recorder
+from csiwatch.live.outputs.recorder import Recorder
+from csiwatch.live.sources.unpacker import Unpacker
 from tests.live.parts import Feed, capture, eventually, kinds, nexmon_payloads, running
 
 
@@ -19,7 +18,7 @@ def nexmon_capture():
 
 
 def record(data, into):
-    unpacker = Unpacker(LinkConfig("hall", "-"), into)
+    unpacker = Unpacker({}, into, spools=False)
     for at in range(0, len(data), 7001):
         unpacker.feed(data[at : at + 7001])
     into.close()

@@ -2,15 +2,15 @@
 
 import pytest
 
-from csiwatch.live.silence import Silence
 from csiwatch.live.sources import Replay
 from csiwatch.live.sources.files import Pipe
+from csiwatch.live.sources.silence import SilenceTimer
 from tests.live.parts import Feed
 
 
 def seconds_until_loss(source, *stretches):
     """Each stretch is `(seconds of capture, times real time)`. None if no loss comes."""
-    silence = Silence(source, 3.0)
+    silence = SilenceTimer(source, 3.0)
     for seconds, pace in stretches:
         for _ in range(10 * seconds):
             silence.wait(0.1 / pace)

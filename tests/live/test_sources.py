@@ -3,6 +3,7 @@
 import os
 import socket
 import termios
+import threading
 from itertools import cycle
 
 import numpy as np
@@ -11,8 +12,8 @@ import pytest
 from csiwatch import read, segment
 from csiwatch.errors import InputError
 from csiwatch.formats.captures import pcap
-from csiwatch.live import link, silence
-from csiwatch.live.sources import Replay
+from csiwatch.live import link
+from csiwatch.live.sources import Replay, silence
 from tests.live.parts import (
     Board,
     Feed,
@@ -230,6 +231,24 @@ def test_a_named_pipe_is_read_to_its_end(tmp_path):
         (tmp_path / "pipe").write_bytes(ONE_WALK)
         monitor.until("motion_end")
     assert motions(monitor.seen) == intervals_of(ONE_WALK, tmp_path)
+
+
+def test_a_named_pipe_recovers_when_a_writer_comes_back(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with running(str(tmp_path / "pipe")) as monitor:
+        for count in (1, 2):
+            (tmp_path / "pipe").write_bytes(ONE_WALK)
+            monitor.until("signal_lost", count)
+    walk = ["motion_start", "motion_end", "signal_lost"]
+    assert kinds(monitor.seen) == [*walk, "signal_back", *walk]
+
+
+def test_a_named_pipe_that_brought_a_stored_capture_ends_the_run(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(link, "NEXT_WRITER_S", 0.1)
+    os.mkfifo(tmp_path / "pipe")
+    threading.Thread(target=(tmp_path / "pipe").write_bytes, args=[ONE_WALK]).start()
+    result = cli("live", tmp_path / "pipe")
+    assert (result.status, result.out.count("motion_end")) == (0, 1)
 
 
 def test_a_replay_keeps_its_pace(monkeypatch):

@@ -1,13 +1,14 @@
 import threading
 import time
+from itertools import repeat
 
 import pytest
 
 from csiwatch.errors import InputError
-from csiwatch.live import outbox
+from csiwatch.events import Event
 from csiwatch.live.config import load_config
-from csiwatch.live.events import Event
-from csiwatch.live.outbox import Outbox
+from csiwatch.live.outputs import outbox
+from csiwatch.live.outputs.outbox import Outbox
 from tests.live.parts import PATIENCE_S, Feed, capture, eventually, hold_port, running, walk_event
 
 
@@ -56,6 +57,24 @@ def test_a_refused_event_does_not_hold_up_an_alert(receiver, no_farewell):
         ):
             monitor.publish(event)
         eventually(lambda: receiver.accepted)
+
+
+def test_refused_alerts_are_kept_and_later_events_do_not_wait(receiver, no_farewell, monkeypatch):
+    monkeypatch.setattr("csiwatch.live.outputs.webhook.retry_delays", lambda: repeat(PATIENCE_S))
+    receiver.answer = lambda event: 422 if event.get("verdict") else 200
+    with running(Feed(), webhook=receiver.url) as monitor:
+        for event in [*map(walk_event, ["stranger"] * 20), Event("motion_start", "hall", 1)]:
+            monitor.publish(event)
+        assert eventually(lambda: receiver.accepted)[0]["event"] == "motion_start"
+        assert eventually(lambda: len(monitor._receivers[0].outbox) == 20)
+
+
+def test_a_refused_alert_is_tried_again(receiver, monkeypatch):
+    monkeypatch.setattr(outbox, "RETRY_S", 0.1)
+    receiver.answer = lambda event: 422 if len(receiver.requests) < 3 else 200
+    with running(Feed(), webhook=receiver.url) as monitor:
+        monitor.publish(alert := walk_event("stranger"))
+        assert eventually(lambda: receiver.accepted) == [alert.as_dict()]
 
 
 def test_a_redirect_is_not_followed(receiver):

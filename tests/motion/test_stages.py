@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from csiwatch.motion.decision import Decider
-from csiwatch.motion.frames import Framer, Frames
+from csiwatch.motion.cusum import Cusum
+from csiwatch.motion.frames import FrameAverager, Frames
 from csiwatch.motion.novelty import measure_novelty
 from csiwatch.motion.score import Scorer
 from csiwatch.motion.tuning import DEFAULT
@@ -20,7 +20,7 @@ def test_a_frame_is_the_mean_of_its_commonest_state_without_gain():
     good = 1 + 0.01 * rng.normal(size=(5, 60))
     good[3] *= np.linspace(0.5, 1.5, 60)
     csi = (good * [[1], [7], [0.1], [3], [2]]).astype(np.float32)[..., None, None]
-    framer = Framer(DEFAULT)
+    framer = FrameAverager(DEFAULT)
     assert framer.push(csi, np.arange(5) / 100) is None
     frames = framer.flush()
     kept = good[[0, 1, 2, 4]]
@@ -88,7 +88,7 @@ def test_the_threshold_follows_a_quiet_background_but_never_motion():
 def decide(*stretches):
     scores = np.concatenate([np.full(round(20 * seconds), score) for seconds, score in stretches])
     times = np.arange(len(scores)) / 20
-    found = Decider(DEFAULT).push(np.column_stack([times, times + 0.05]), scores, final=True)
+    found = Cusum(DEFAULT).push(np.column_stack([times, times + 0.05]), scores, final=True)
     return [(round(i.start, 1), round(i.end, 1), round(i.score)) for i in found]
 
 

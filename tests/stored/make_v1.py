@@ -6,6 +6,9 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
+from csiwatch.live.events import Event
+from csiwatch.live.log import EventLog
+
 import csiwatch
 from csiwatch.batch.journal import Journal
 from csiwatch.batch.tasks import Outcome
@@ -13,8 +16,6 @@ from csiwatch.formats import write
 from csiwatch.formats.labels import Labels, Span, write_labels
 from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.walks import make_walk
-from csiwatch.live.events import Event
-from csiwatch.live.log import EventLog
 from csiwatch.recording import Source
 from csiwatch.simulation import Home
 

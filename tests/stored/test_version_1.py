@@ -13,7 +13,7 @@ import pytest
 from csiwatch import Interval, Site, batch, read
 from csiwatch.formats.labels import Labels, Span, read_labels
 from csiwatch.identity.walks import make_walk
-from csiwatch.live.log import EventLog
+from csiwatch.live.outputs.log import EventLog
 
 STORED = Path(__file__).with_name("v1")
 EXPECTED = json.loads((STORED / "expected.json").read_text())
@@ -69,3 +69,9 @@ def test_a_run_that_was_interrupted_is_completed(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "v1"))
     (outcome,) = batch.run(len, ["capture.npz"], workers=1, journal=Path("journal.resume"))
     assert outcome.value == len("capture.npz")
+
+
+def test_a_read_only_site_opens_and_stays_as_it_is(site, monkeypatch):
+    monkeypatch.setattr("csiwatch.site.database.os.access", lambda *_: False)  # root may write all
+    assert [asdict(person) for person in Site(site).people()] == EXPECTED["people"]
+    assert (site / "site.sqlite").read_bytes() == (STORED / "site/site.sqlite").read_bytes()

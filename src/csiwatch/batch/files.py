@@ -1,10 +1,8 @@
-"""Finding the inputs, and writing an output without harming the one before it."""
+"""Finding the inputs."""
 
 import os
-import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -42,24 +40,3 @@ def expand(paths: Iterable[str], *, wanted: Callable[[str], bool] = lambda file:
         for file in walk(path) if path and Path(path).is_dir() else [path]:
             files.setdefault(Path(file), file)
     return list(files.values())
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Gives `path.partial` to write to, and moves it onto `path` if the block succeeds.
-
-    After an interrupt the partial file stays; after an error it is removed.
-    """
-    if path.exists() and not path.is_file():
-        yield path  # a pipe or device, which must not be replaced
-        return
-    path = path.resolve()
-    partial = path.with_name(f"{path.name}.partial")
-    try:
-        yield partial
-    except Exception:
-        partial.unlink(missing_ok=True)
-        raise
-    if path.exists():
-        shutil.copymode(path, partial)
-    partial.replace(path)

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
-from csiwatch.cli.console import notice
-from csiwatch.cli.notices import listed
+from csiwatch.cli.console import listed, notice, printable
+from csiwatch.cli.outputs import check_output
 from csiwatch.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,11 +47,6 @@ def find_captures(paths: list[str], *, outputs: Iterable[Path | None] = ()) -> l
     from csiwatch.formats.labels import is_label_file
 
     written = [output for output in outputs if output]
-    for output in written:
-        if output.is_dir():
-            raise InputError(f"{output}: it is a folder, and a file name is needed")
-        if not output.parent.is_dir():
-            raise InputError(f"{output}: there is no folder {output.parent}")
     existing = [output.stat() for output in written if output.is_file()]
     empty = [status for status in existing if not status.st_size]  # an earlier run found nothing
     others = []
@@ -71,6 +66,8 @@ def find_captures(paths: list[str], *, outputs: Iterable[Path | None] = ()) -> l
     files = expand(paths, wanted=may_be_capture)
     if clash := next((file for file in files if _is_among(file, existing)), None):
         raise InputError(f"{clash}: it is an input, so it cannot also be the output")
+    for output in written:
+        check_output(output)
     if not files:
         raise InputError(f"{', '.join(paths)}: no captures there")
     if others:
@@ -94,10 +91,9 @@ def process(
     ends with status 1; if all did, `output` is left as it was. An interrupted run resumes from
     `journal`, which lies beside `output` by default.
     """
-    from csiwatch.batch import replacing, run
+    from csiwatch.batch import run
+    from csiwatch.replacing import replacing
 
-    if output and _is_capture(output):  # as `-o *.csv` would have it
-        raise InputError(f"{output}: it is a capture, which the results must not replace")
     if output and len(files) > 1 and (output.is_file() or not output.exists()):
         journal = journal or output.with_name(f".{output.name}.resume")
     failed: list[str] = []
@@ -123,11 +119,6 @@ def process(
     if failed:
         notice(f"{len(failed)} of {len(files)} files failed")
         raise typer.Exit(1)
-
-
-def printable(text: str) -> str:
-    """Text with its control characters escaped, so that a file's name cannot drive a terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def _successes(
@@ -168,18 +159,6 @@ def _progress(total: int) -> Iterator[Callable[[], None]]:
     ) as bar:
         task = bar.add_task("", total=total)
         yield lambda: bar.advance(task)
-
-
-def _is_capture(path: Path) -> bool:
-    from csiwatch.formats.labels import is_label_file
-
-    if not path.is_file() or not path.stat().st_size or is_label_file(path):
-        return False
-    from csiwatch.formats import stream
-
-    with suppress(InputError, OSError):
-        return bool(next(stream(path, rate=1)))
-    return False
 
 
 def _is_among(file: str, others: list[os.stat_result]) -> bool:

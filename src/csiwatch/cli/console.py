@@ -1,8 +1,18 @@
 """Notices and errors. They go to standard error, so that results can be piped."""
 
+from __future__ import annotations
+
 import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from csiwatch.errors import CsiwatchError
+
+if TYPE_CHECKING:
+    from csiwatch.intervals import Interval
+    from csiwatch.recording import Source
+
+_GAPS_LISTED = 3
 
 
 def notice(message: str) -> None:
@@ -14,3 +24,28 @@ def report_error(error: CsiwatchError | OSError) -> None:
         notice(f"error: {error.filename}: {error.strerror}")
     else:
         notice(f"error: {error}")
+
+
+def printable(text: str) -> str:
+    """Text with its control characters escaped, so that a file's name cannot drive a terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    """The first items, and a count of the others."""
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
+def source_notices(source: Source) -> list[str]:
+    """The reader's notes, and what it skipped."""
+    skipped = ", ".join(f"{cause} ({count})" for cause, count in source.skipped.items() if count)
+    return [*source.notes, f"skipped: {skipped}"] if skipped else list(source.notes)
+
+
+def gap_notices(gaps: Sequence[Interval]) -> list[str]:
+    if not gaps:
+        return []
+    spans = listed([f"{gap.start:.1f}-{gap.end:.1f} s" for gap in gaps], _GAPS_LISTED)
+    total = sum(gap.duration for gap in gaps)
+    return [f"nothing is known about {total:.1f} s without usable CSI, in the gaps {spans}"]

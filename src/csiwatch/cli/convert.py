@@ -11,14 +11,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from csiwatch.cli.batching import Jobs, Results, Scheduler, find_captures, process
-from csiwatch.cli.notices import source_notices
-from csiwatch.cli.options import Axes, Rate, Sender, Variable
+from csiwatch.cli.console import gap_notices, source_notices
+from csiwatch.cli.options import reads_captures
 from csiwatch.errors import InputError
+from csiwatch.formats.options import ReadOptions
+from csiwatch.intervals import Interval
 
 if TYPE_CHECKING:
     from csiwatch.recording import Recording
 
 
+@reads_captures
 def convert(
     path: Annotated[str, typer.Argument(metavar="FILE", help="A capture, or a folder of them.")],
     out: Annotated[
@@ -33,10 +36,8 @@ def convert(
     margin: Annotated[
         float, typer.Option(min=0, metavar="SECONDS", help="Time kept on each side of a clip.")
     ] = 0.0,
-    rate: Rate = None,
-    sender: Sender = None,
-    variable: Variable = None,
-    axes: Axes = None,
+    *,
+    reading: ReadOptions,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -47,7 +48,9 @@ def convert(
     to_folder = is_folder or out.is_dir() or not out.suffix
     if is_folder and (source.is_relative_to(out.resolve()) or out.resolve().is_relative_to(source)):
         raise InputError(f"{out}: the input and output folders must not contain each other")
-    files = find_captures([path], outputs=[] if to_folder else [out])
+    if not (to_folder or out.parent.is_dir()):
+        raise InputError(f"{out}: there is no folder {out.parent}")
+    files = find_captures([path])
     if is_folder:
         out.mkdir(parents=True, exist_ok=True)
     job = partial(
@@ -56,7 +59,7 @@ def convert(
         root=(Path(path) if is_folder else Path(path).parent).absolute() if to_folder else None,
         suffix=f".{format}" if to_folder else check_suffix(out),
         margin=margin if clips else None,
-        reading={"rate": rate, "sender": sender, "variable": variable, "axes": axes},
+        reading=reading,
     )
     journal = out / ".convert.resume" if is_folder else None
     process(job, files, _index, output=None, jobs=jobs, scheduler=scheduler, journal=journal)
@@ -69,7 +72,7 @@ def convert_file(
     root: Path | None,
     suffix: str,
     margin: float | None,
-    reading: dict[str, Any],
+    reading: ReadOptions,
 ) -> dict[str, Any]:
     """Write one capture: to `out`, or to the place under `out` that it has under `root`.
 
@@ -77,23 +80,49 @@ def convert_file(
     """
     from csiwatch.formats import read, write
 
-    recording = read(file, **reading)
     stem = out / Path(file).absolute().relative_to(root) if root else out.with_suffix("")
+    if margin is None:
+        recording = read(file, **reading)
+        parts = {stem.with_name(stem.name + suffix) if root else out: recording}
+        notices = source_notices(recording.source)
+    else:
+        clips, notices = _clips(file, margin, reading)
+        parts = {Path(f"{stem}_{clip.times[0]:09.2f}s{suffix}"): clip for clip in clips}
     stem.parent.mkdir(parents=True, exist_ok=True)
-    parts = {stem.with_name(stem.name + suffix) if root else out: recording}
-    if margin is not None:
-        from csiwatch.motion import segment
-
-        cut = (recording.between(it.start - margin, it.end + margin) for it in segment(recording))
-        parts = {Path(f"{stem}_{it.times[0]:09.2f}s{suffix}"): it for it in cut if len(it)}
     for target, part in parts.items():
-        if target.exists() and target.samefile(file):
-            raise InputError(f"{file}: it is an input, so it cannot also be the output")
+        _check_replaceable(target, part, file)
+    for target, part in parts.items():
         write(target, part if margin is None else _from_zero(part))
-    return {
-        "written": [[part.times[0], part.times[-1], str(target)] for target, part in parts.items()],
-        "notices": source_notices(recording.source) + ([] if parts else ["no motion, so no clip"]),
-    }
+    written = [[part.times[0], part.times[-1], str(target)] for target, part in parts.items()]
+    return {"written": written, "notices": notices}
+
+
+def _clips(file: str, margin: float, reading: ReadOptions) -> tuple[list[Recording], list[str]]:
+    from csiwatch.formats import follow
+    from csiwatch.identity.cutting import packets_in
+    from csiwatch.offline import scan
+    from csiwatch.pipeline import Pipeline
+    from csiwatch.recording import Recording
+
+    chunks = list(follow(file, **reading))
+    found = scan(Pipeline(), chunks)
+    packets = [chunk for chunk in chunks if isinstance(chunk, Recording) and len(chunk)]
+    spans = (Interval(motion.start - margin, motion.end + margin) for motion in found.intervals)
+    clips = [clip for span in spans if (clip := packets_in(span, packets))]
+    notices = source_notices(found.source) + gap_notices(found.gaps)
+    return clips, notices if clips else [*notices, "no motion, so no clip"]
+
+
+def _check_replaceable(target: Path, new: Recording, file: str) -> None:
+    from csiwatch.formats.archive import holds_part_of
+
+    if target.is_file() and target.samefile(file):
+        raise InputError(f"{file}: it is an input, so it cannot also be the output")
+    if target.is_file() and target.stat().st_size and not holds_part_of(target, new):
+        raise InputError(
+            f"{target}: it is no earlier conversion of {file}, so it is not replaced; "
+            "choose another name, or delete it first"
+        )
 
 
 def _from_zero(clip: Recording) -> Recording:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from csiwatch.cli.console import notice
+from csiwatch.errors import InputError
 
 if TYPE_CHECKING:
     from csiwatch import Site
@@ -35,6 +36,8 @@ def demo(
     from csiwatch.simulation import Home
 
     home, site_folder = Home(seed), folder / f"simulated-home-{seed}"
+    if any(folder.glob("evening.*")) and not any(folder.glob("simulated-home-*")):
+        raise InputError(f"{folder} holds files that the demo would replace: choose another folder")
     notice("Simulating a home. The first run also compiles the inner loops, which takes a while.")
     site = Site(site_folder)
     _enrol(site, home)

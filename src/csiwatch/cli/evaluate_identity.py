@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from csiwatch.cli.batching import printable
-from csiwatch.cli.console import notice
-from csiwatch.cli.options import PLOT_SUFFIXES, Rate
+from csiwatch.cli.console import notice, printable
+from csiwatch.cli.options import Rate
+from csiwatch.cli.outputs import check_plot
 from csiwatch.errors import InputError, require_extra
 
 if TYPE_CHECKING:
@@ -55,8 +55,8 @@ def evaluate_identity(
     from csiwatch.evaluation.identity.subjects import read_entries, split
     from csiwatch.identity.recogniser import Recogniser
 
-    if plot and (plot.suffix.lower() not in PLOT_SUFFIXES or not plot.parent.is_dir()):
-        raise InputError(f"{plot}: a plot is a .png, .pdf or .svg in a folder that exists")
+    if plot:
+        check_plot(plot)
     if encoder == "tffiid":
         require_extra("torch", "torch", feature="training TFF-IID")
     entries = read_entries(table, subset=subset, rate=rate)

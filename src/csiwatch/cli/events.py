@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from csiwatch.cli.outputs import check_output
 from csiwatch.errors import InputError
 
 if TYPE_CHECKING:
-    from csiwatch.live.events import Event
+    from csiwatch.events import Event
 
 Kind = Literal[
     "motion_start", "motion_end", "walk", "signal_lost", "signal_back", "overload", "enrolled"
@@ -52,9 +53,8 @@ def events(
     ] = None,
 ) -> None:
     """List or export the events that `live` has stored in a site."""
-    from csiwatch.batch import replacing
-    from csiwatch.identity.database import FILE_NAME
-    from csiwatch.live.log import stored_events
+    from csiwatch.replacing import replacing
+    from csiwatch.site.events import stored_events
 
     chosen = format or (_SUFFIXES.get(output.suffix.lower()) if output else "table")
     if not chosen:
@@ -65,8 +65,7 @@ def events(
     if not output:
         sys.stdout.writelines(lines)
         return
-    if output.exists() and output.samefile(site / FILE_NAME):
-        raise InputError(f"{output} is the site's database")
+    check_output(output)
     with replacing(output) as partial:
         partial.touch(mode=0o600)  # it says when the home is empty
         with partial.open("w", encoding="utf-8", newline="") as file:

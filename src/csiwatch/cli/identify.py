@@ -14,16 +14,18 @@ import typer
 
 from csiwatch.cli.batching import Jobs, Paths, Results, Scheduler, find_captures, process
 from csiwatch.cli.console import notice
-from csiwatch.cli.options import Axes, Rate, Sender, Variable
-from csiwatch.cli.residents import SiteFolder, walks_of
-from csiwatch.errors import InputError
+from csiwatch.cli.options import reads_captures
+from csiwatch.cli.residents import SiteFolder, visit_walks
+from csiwatch.formats.options import ReadOptions
 
 if TYPE_CHECKING:
-    from csiwatch.identity.site import EncoderName, Site
+    from csiwatch.identity.recogniser import Verdict
+    from csiwatch.site.site import EncoderName, Site
 
 _COLUMNS = ("file", "start_s", "end_s", "verdict", "person", "score", "reason")
 
 
+@reads_captures
 def identify(
     paths: Paths,
     site: SiteFolder,
@@ -32,22 +34,15 @@ def identify(
         Literal["auto", "light", "tffiid"],
         typer.Option(help="'auto' is the one that did better on the site's held-out walks."),
     ] = "auto",
-    rate: Rate = None,
-    sender: Sender = None,
-    variable: Variable = None,
-    axes: Axes = None,
+    *,
+    reading: ReadOptions,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Say of each walk whether it is a resident's, and whose."""
-    from csiwatch.identity.database import FILE_NAME
-
     serving = _open(site.absolute(), encoder).serving()
-    if output and output.exists() and output.samefile(site / FILE_NAME):
-        raise InputError(f"{output}: it is the site's database, so it cannot be the output")
     files = find_captures(paths, outputs=[output])
     notice(serving.why)
-    reading = {"rate": rate, "sender": sender, "variable": variable, "axes": axes}
     job = IdentifyJob(site.absolute(), encoder, serving.state, reading)
     umask = os.umask(0o077)  # the output says who is at home, and when
     try:
@@ -62,19 +57,19 @@ class IdentifyJob:
     encoder: EncoderName
     state: str
     """Keeps an interrupted run from resuming after the residents have changed."""
-    reading: dict[str, Any]
+    reading: ReadOptions
 
     def __call__(self, file: str) -> dict[str, Any]:
         site = _open(self.folder, self.encoder)
-        notices: list[str] = []
-        verdicts = [asdict(site.judge(walk)) for walk in walks_of(file, self.reading, notices)]
-        return {"verdicts": verdicts, "notices": notices}
+        verdicts: list[Verdict] = []
+        notices = visit_walks(file, self.reading, lambda walk: verdicts.append(site.judge(walk)))
+        return {"verdicts": list(map(asdict, verdicts)), "notices": notices}
 
 
 @lru_cache(maxsize=1)
 def _open(folder: Path, encoder: EncoderName) -> Site:
     """One site for all of a process's files, so that its encoder is loaded once."""
-    from csiwatch.identity.site import Site
+    from csiwatch.site.site import Site
 
     return Site(folder, encoder=encoder)
 

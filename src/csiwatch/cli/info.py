@@ -7,21 +7,20 @@ from typing import Annotated, Any
 
 import typer
 
-from csiwatch.cli.batching import printable
-from csiwatch.cli.notices import listed
-from csiwatch.cli.options import Axes, Rate, Sender, Variable
+from csiwatch.cli.console import listed, printable
+from csiwatch.cli.options import reads_captures
+from csiwatch.formats.options import ReadOptions
 
 
+@reads_captures
 def info(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A capture, array or table.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    rate: Rate = None,
-    sender: Sender = None,
-    variable: Variable = None,
-    axes: Axes = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Describe a capture, and give advice if it is a poor one."""
-    facts = _describe(file, rate, sender=sender, variable=variable, axes=axes)
+    facts = _describe(file, reading)
     if as_json:
         print(json.dumps(facts, indent=2))
         return
@@ -29,7 +28,7 @@ def info(
         print(printable(f"{name:12} {text}"))
 
 
-def _describe(file: str, rate: float | None, **options: str | None) -> dict[str, Any]:
+def _describe(file: str, reading: ReadOptions) -> dict[str, Any]:
     from csiwatch.formats import stream
     from csiwatch.formats.clock import NoClockError
     from csiwatch.formats.labels import wall_clock
@@ -37,12 +36,12 @@ def _describe(file: str, rate: float | None, **options: str | None) -> dict[str,
 
     timed = True
     try:
-        summary = summarise(stream(file, rate=rate, **options))
+        summary = summarise(stream(file, **reading))
         advice = [*timing_advice(summary, file_bytes=Path(file).stat().st_size)]
     except NoClockError:
         if not Path(file).is_file():  # a pipe cannot be read again
             raise
-        summary, timed = summarise(stream(file, rate=1, **options)), False
+        summary, timed = summarise(stream(file, **reading | {"rate": 1})), False
         advice = ["It has no usable clock. Give its packets a second with --rate."]
     source = summary.source
     return {

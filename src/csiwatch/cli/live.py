@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from csiwatch.cli.console import notice
-from csiwatch.cli.options import Axes, Rate, Sender, Variable
+from csiwatch.cli.options import reads_captures
 from csiwatch.errors import CsiwatchError
+from csiwatch.formats.options import ReadOptions
 
 if TYPE_CHECKING:
     from csiwatch.live.monitor import Monitor
@@ -28,6 +29,7 @@ def _option(metavar: str, meaning: str) -> Any:
     return typer.Option(metavar=metavar, help=meaning)
 
 
+@reads_captures
 def live(
     sources: Annotated[
         list[str] | None,
@@ -69,10 +71,8 @@ def live(
     silence_s: Annotated[
         float | None, _option("SECONDS", "Without packets for this long, the signal is lost (3).")
     ] = None,
-    rate: Rate = None,
-    sender: Sender = None,
-    variable: Variable = None,
-    axes: Axes = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Watch radios and report motion, walks and lost signals as they happen."""
     from csiwatch.live.config import load_config
@@ -92,13 +92,10 @@ def live(
         baud=baud,
         sensitivity=sensitivity,
         silence_s=silence_s,
-        rate=rate,
-        sender=sender,
-        variable=variable,
-        axes=axes,
+        **reading,
     )
     if mqtt_remove:
-        from csiwatch.live.mqtt import remove_devices
+        from csiwatch.live.outputs.mqtt import remove_devices
 
         remove_devices(settings)
         notice(f"removed {', '.join(link.name for link in settings.links)}")

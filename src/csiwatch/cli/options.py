@@ -1,34 +1,43 @@
-"""The options that several commands share.
+"""The options that several commands share."""
 
-Each reading option is named like the keyword of `csiwatch.read` that it sets, and
-defaults to `None`.
-"""
-
-from typing import Annotated
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
-
-PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 
 Rate = Annotated[
     float | None,
     typer.Option("--rate", metavar="HZ", help="Packets a second, for files without a clock."),
 ]
-Sender = Annotated[
-    str | None,
-    typer.Option("--sender", metavar="MAC", help="The sender to use. Default: the busiest."),
-]
-Variable = Annotated[
-    str | None,
-    typer.Option(
-        "--variable", metavar="NAME", help="The array that holds the CSI in an .npz or .mat file."
-    ),
-]
-Axes = Annotated[
-    str | None,
-    typer.Option(
-        "--axes",
-        metavar="ORDER",
-        help="What an array's axes are, such as subcarrier,time or time,tx,rx,subcarrier.",
-    ),
-]
+
+
+def _text(metavar: str, meaning: str) -> Any:
+    return Annotated[str | None, typer.Option(metavar=metavar, help=meaning)]
+
+
+_READING = {
+    "rate": Rate,
+    "sender": _text("MAC", "The sender to use. Default: the busiest."),
+    "variable": _text("NAME", "The array that holds the CSI in an .npz or .mat file."),
+    "axes": _text("ORDER", "An array's axes, such as subcarrier,time or time,tx,rx,subcarrier."),
+}
+
+
+def reads_captures(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command an option for each of the `ReadOptions`. It gets them as `reading`."""
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        reading = {name: value for name in _READING if (value := given.pop(name)) is not None}
+        command(**given, reading=reading)
+
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [parameter for parameter in own if parameter.name != "reading"] + [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in _READING.items()
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

@@ -3,46 +3,39 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from csiwatch.cli.batching import Paths, find_captures, printable
-from csiwatch.cli.console import notice, report_error
-from csiwatch.cli.notices import gap_notices, source_notices
-from csiwatch.cli.options import Axes, Rate, Sender, Variable
+from csiwatch.cli.batching import Paths, find_captures
+from csiwatch.cli.console import gap_notices, notice, printable, report_error, source_notices
+from csiwatch.cli.options import reads_captures
 from csiwatch.errors import CsiwatchError
+from csiwatch.formats.options import ReadOptions
 
 if TYPE_CHECKING:
-    from csiwatch.intervals import Interval
     from csiwatch.recording import Recording
 
 SiteFolder = Annotated[Path, typer.Option("--site", metavar="DIR", help="The site's folder.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The resident.")]
 
 
-def walks_of(file: str, reading: dict[str, Any], notices: list[str]) -> Iterator[Recording]:
-    """The walks in a capture. At their end, `notices` gets what its user should hear."""
-    from csiwatch.formats import stream
-    from csiwatch.identity.walks import stream_walks
+def visit_walks(file: str, reading: ReadOptions, visit: Callable[[Recording], object]) -> list[str]:
+    """Call `visit` with each walk in a capture. Returns what its user should hear."""
+    from csiwatch.formats import follow
+    from csiwatch.offline import scan
+    from csiwatch.pipeline import Pipeline
 
-    about_source: list[str] = []
-    gaps: list[Interval] = []
-
-    def chunks() -> Iterator[Recording]:
-        for chunk in stream(file, **reading):
-            about_source[:] = source_notices(chunk.source)
-            yield chunk
-
-    walk = None
-    for walk in stream_walks(chunks(), on_gap=gaps.append):
-        yield walk
-    notices += about_source + gap_notices(gaps) + ["no walk found"] * (walk is None)
+    chunks = follow(file, **reading)
+    found = scan(Pipeline(walks=True), chunks, lambda event: event.packets and visit(event.packets))
+    notices = source_notices(found.source) + gap_notices(found.gaps)
+    return notices if found.intervals else [*notices, "no walk found"]
 
 
+@reads_captures
 def enroll(
     name: Name,
     paths: Paths,
@@ -51,28 +44,24 @@ def enroll(
         str | None,
         typer.Option(metavar="LABEL", help="The occasion. Default: the capture's day, or today."),
     ] = None,
-    rate: Rate = None,
-    sender: Sender = None,
-    variable: Variable = None,
-    axes: Axes = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Add a resident's walks, from short clips or one long capture."""
-    from csiwatch.identity.people import check_name
-    from csiwatch.identity.site import Site
+    from csiwatch.site.residents import check_name
+    from csiwatch.site.site import Site
 
     check_name(name)
     Site(site).people()  # refuses an unusable site before the captures are read
-    reading = {"rate": rate, "sender": sender, "variable": variable, "axes": axes}
-    walks, failed = [], False
+    walks: list[Recording] = []
+    failed = False
     for file in find_captures(paths):
-        notices: list[str] = []
         try:
-            walks += list(walks_of(file, reading, notices))
+            for sentence in visit_walks(file, reading, walks.append):
+                notice(printable(f"{file}: {sentence}"))
         except (CsiwatchError, OSError) as error:
             report_error(error if file in str(error) else CsiwatchError(f"{file}: {error}"))
             failed = True
-        for sentence in notices:
-            notice(printable(f"{file}: {sentence}"))
     if failed and not walks:
         raise typer.Exit(1)
     enrolment = Site(site).enroll_walk(name, *walks, visit=visit and printable(visit))
@@ -92,8 +81,8 @@ def people(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """List a site's residents, and how well they can be told apart."""
-    from csiwatch.identity.people import prospects
-    from csiwatch.identity.site import Site
+    from csiwatch.site.residents import prospects
+    from csiwatch.site.site import Site
 
     home = Site(site)
     serving, residents = home.serving(), home.people()
@@ -112,7 +101,7 @@ def people(
 
 def forget(name: Name, site: SiteFolder) -> None:
     """Erase a resident: their walks, their name in stored events, and all trained weights."""
-    from csiwatch.identity.site import Site
+    from csiwatch.site.site import Site
 
     Site(site).forget(name)
     notice(f"{name} is erased, along with any trained weights")

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from csiwatch.cli.batching import Jobs, Paths, Results, Scheduler, find_captures, printable, process
-from csiwatch.cli.console import notice
-from csiwatch.cli.options import PLOT_SUFFIXES, Axes, Rate, Sender, Variable
+from csiwatch.cli.batching import Jobs, Paths, Results, Scheduler, find_captures, process
+from csiwatch.cli.console import notice, printable
+from csiwatch.cli.options import reads_captures
+from csiwatch.cli.outputs import check_plot
 from csiwatch.cli.segment_job import SegmentJob
 from csiwatch.errors import InputError
+from csiwatch.formats.options import ReadOptions
 
 if TYPE_CHECKING:
     from csiwatch.formats.labels import Labels
@@ -23,6 +25,7 @@ def _paper_option(name: str, metavar: str, meaning: str) -> Any:
     return typer.Option(name, metavar=metavar, help=f"Paper's method: {meaning}")
 
 
+@reads_captures
 def segment(
     paths: Paths,
     output: Annotated[
@@ -43,10 +46,8 @@ def segment(
         Path | None,
         typer.Option(metavar="PNG", help="Draw why each interval was found (.png, .pdf, .svg)."),
     ] = None,
-    rate: Rate = None,
-    sender: Sender = None,
-    variable: Variable = None,
-    axes: Axes = None,
+    *,
+    reading: ReadOptions,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     window_s: Annotated[
@@ -75,8 +76,8 @@ def segment(
         raise InputError("--window, --neighbours, --low, --top, --morphology need --method paper")
     if method == "paper" and sensitivity != 1:
         raise InputError("the paper's method finds its own threshold and takes no --sensitivity")
-    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
-        raise InputError(f"{plot}: a plot's name ends in one of {', '.join(PLOT_SUFFIXES)}")
+    if plot:
+        check_plot(plot)
     files = find_captures(paths, outputs=[output, plot])
     chosen = format or (format_of(output) if output else "table")
     if chosen == "audacity" and len(files) > 1:
@@ -85,7 +86,7 @@ def segment(
     job = SegmentJob(
         method=method,
         settings=paper if method == "paper" else {"sensitivity": sensitivity},
-        reading=_given(rate=rate, sender=sender, variable=variable, axes=axes),
+        reading=reading,
         plot=plot and plot.absolute(),
         root=_common_folder(files) if plot and len(files) > 1 else None,
     )

@@ -5,32 +5,24 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from csiwatch.cli.batching import printable
-from csiwatch.cli.notices import gap_notices, source_notices
+from csiwatch.cli.console import gap_notices, printable, source_notices
+from csiwatch.cli.outputs import check_output
 from csiwatch.errors import InputError
-from csiwatch.intervals import Interval
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from csiwatch.recording import Source
-
-
-class _Found(NamedTuple):
-    intervals: list[Interval]
-    gaps: list[Interval]
-    duration: float
-    source: Source
-    notices: tuple[str, ...] = ()
+    from csiwatch.formats.options import ReadOptions
+    from csiwatch.offline import Findings
 
 
 @dataclass(frozen=True)
 class SegmentJob:
     method: str
     settings: dict[str, Any]
-    reading: dict[str, Any]
+    reading: ReadOptions
     plot: Path | None = None
     root: Path | None = None
     """With several captures, the folder whose tree their plots repeat."""
@@ -48,46 +40,34 @@ class SegmentJob:
         """The capture's labels as JSON holds them, with the notices for its user."""
         from csiwatch.formats.labels import Labels, Span, document
 
-        found = self._paper(file) if self.method == "paper" else self._default(file)
-        labels = Labels(
-            file,
-            [Span(interval) for interval in found.intervals],
-            found.duration - sum(gap.duration for gap in found.gaps),
-            found.source.start_unix,
-        )
-        notices = [*source_notices(found.source), *found.notices, *gap_notices(found.gaps)]
+        found, notices = self._paper(file) if self.method == "paper" else (self._default(file), [])
+        spans = [Span(interval) for interval in found.intervals]
+        labels = Labels(file, spans, found.observed_s, found.source.start_unix)
+        notices = [*source_notices(found.source), *notices, *gap_notices(found.gaps)]
         return {**document.to_json(labels), "notices": notices}
 
-    def _default(self, file: str) -> _Found:
-        return self._explained(file) if self.plot else self._streamed(file)
+    def _default(self, file: str) -> Findings:
+        from csiwatch.formats import follow
+        from csiwatch.motion.explanation import Explanation
+        from csiwatch.motion.judging import Scores
+        from csiwatch.offline import scan, whole
+        from csiwatch.pipeline import Pipeline
 
-    def _explained(self, file: str) -> _Found:
-        from csiwatch.formats import read
-        from csiwatch.motion import explain
+        if not self.plot:
+            return scan(Pipeline(**self.settings), follow(file, **self.reading))
         from csiwatch.plots.default_method import draw
 
-        recording = read(file, **self.reading)
-        seen = explain(recording, **self.settings)
-        self._save(draw(recording, seen), file)
-        return _Found(seen.intervals, seen.gaps, float(recording.times[-1]), recording.source)
+        scores: list[Scores] = []
+        chunks = list(follow(file, **self.reading))
+        found = scan(Pipeline(**self.settings, on_scores=scores.append), chunks)
+        seen = Explanation(Scores.join(scores), found.intervals, found.gaps)
+        self._save(draw(whole(chunks), seen), file)
+        return found
 
-    def _streamed(self, file: str) -> _Found:
-        from csiwatch.formats import stream
-        from csiwatch.motion import Segmenter
-
-        intervals: list[Interval] = []
-        gaps: list[Interval] = []
-        segmenter = Segmenter(**self.settings, on_gap=gaps.append)
-        for chunk in stream(file, **self.reading):
-            intervals += segmenter.push(chunk)
-            if len(chunk):
-                last = chunk
-        intervals += segmenter.finish()  # it refuses an input without packets
-        return _Found(intervals, gaps, float(last.times[-1]), last.source)
-
-    def _paper(self, file: str) -> _Found:
+    def _paper(self, file: str) -> tuple[Findings, list[str]]:
         from csiwatch.formats import read
         from csiwatch.motion.paper import analyse
+        from csiwatch.offline import Findings
 
         recording = read(file, **self.reading)
         analysis = analyse(recording, **self.settings)
@@ -95,12 +75,10 @@ class SegmentJob:
             from csiwatch.plots.paper_method import draw
 
             self._save(draw(recording, analysis), file)
-        notices: tuple[str, ...] = ()
-        if unused := len(recording) - len(analysis.ratio.times):
-            notices = (f"not used: {unused} packets that lack the antennas, repeat or lie alone",)
-        return _Found(
-            analysis.intervals, analysis.gaps, recording.duration, recording.source, notices
-        )
+        found = Findings(analysis.intervals, analysis.gaps, recording.duration, recording.source)
+        unused = len(recording) - len(analysis.ratio.times)
+        notice = f"not used: {unused} packets that lack the antennas, repeat or lie alone"
+        return found, [notice] if unused else []
 
     def _save(self, figure: Figure, file: str) -> None:
         from csiwatch.plots import save
@@ -111,4 +89,5 @@ class SegmentJob:
             folder = target.with_suffix("") / capture.parent.resolve().relative_to(self.root)
             folder.mkdir(parents=True, exist_ok=True)
             target = folder / f"{capture.name}{target.suffix}"
+        check_output(target)
         save(figure, target, title=printable(capture.name))

@@ -6,11 +6,13 @@ import typer
 
 from csiwatch.cli.batching import find_captures
 from csiwatch.cli.console import notice
-from csiwatch.cli.options import Axes, Rate, Sender, Variable
+from csiwatch.cli.options import reads_captures
 from csiwatch.cli.residents import SiteFolder
+from csiwatch.formats.options import ReadOptions
 from csiwatch.identity.tffiid.settings import Settings
 
 
+@reads_captures
 def train(
     site: SiteFolder,
     unlabelled: Annotated[
@@ -26,19 +28,16 @@ def train(
     sample_rate: Annotated[
         float, typer.Option(metavar="HZ", help="Of the network's input. The paper has 1000.")
     ] = Settings.rate,
-    rate: Rate = None,
-    sender: Sender = None,
-    variable: Variable = None,
-    axes: Axes = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Train TFF-IID on the enrolled walks, and use it if it beats the light encoder."""
-    from csiwatch.formats import read
-    from csiwatch.identity.site import Site
+    from csiwatch.formats import follow
+    from csiwatch.site.site import Site
 
     settings = Settings(window_s=window_s, rate=sample_rate, epochs=epochs, seed=seed)
     recordings = (
-        read(file, rate=rate, sender=sender, variable=variable, axes=axes)
-        for file in (find_captures(unlabelled) if unlabelled else ())
+        follow(file, **reading) for file in (find_captures(unlabelled) if unlabelled else ())
     )
     home = Site(site)
     try:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
@@ -9,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from csiwatch.batch import replacing
 from csiwatch.errors import InputError
-from csiwatch.formats.datasets.containers import Variable
+from csiwatch.formats.datasets.containers import Variable, container_of, open_variables
 from csiwatch.recording import Recording, Source
+from csiwatch.replacing import replacing
 
 SUFFIXES = (".npz", ".mat")
 VERSION_NAME = "csiwatch_format"
@@ -52,15 +53,26 @@ def check_suffix(path: Path) -> str:
     return suffix
 
 
+def holds_part_of(path: Path, recording: Recording) -> bool:
+    """Whether `write` made this file, from these packets or from the first of them."""
+    with ExitStack() as resources, suppress(InputError):
+        file = resources.enter_context(path.open("rb"))
+        container = container_of(file.read(1024))
+        file.seek(0)
+        variables = open_variables(file, container, resources) if container else {}
+        if VERSION_NAME in variables:
+            stored = ArchiveFile(variables, sender=None).read()
+            return np.array_equal(stored.csi, recording.csi[: len(stored)], equal_nan=True)
+    return False
+
+
 class ArchiveFile:
     def __init__(self, variables: Mapping[str, Variable], *, sender: str | None) -> None:
         if variables[VERSION_NAME].flat().tolist() != [_VERSION]:
             raise InputError("a newer csiwatch wrote it; upgrade to read it")
         try:
             self._csi, self._times = variables["csi"], variables["times"].flat()
-            text = variables["source"].flat()  # MATLAB 7.3 stores text as numbers
-            about = "".join(text if text.dtype.kind == "U" else map(chr, text))
-            source = Source(**json.loads(about))
+            source = Source(**json.loads("".join(variables["source"].flat())))
             self._source = replace(source, notes=tuple(source.notes))
         except (KeyError, TypeError, ValueError):
             raise InputError("its csi, times or source is missing or damaged") from None
@@ -79,6 +91,8 @@ class ArchiveFile:
     def chunks(self) -> Iterator[Recording]:
         step = _BLOCK_VALUES * len(self._times) // self._csi.size + 1
         return (self._part(slice(at, at + step)) for at in range(0, len(self._times), step))
+
+    follow = chunks
 
     def _part(self, packets: slice) -> Recording:
         return Recording(

@@ -1,4 +1,4 @@
-"""A capture on disk. Only its end shows for sure which sender and subcarriers to use."""
+"""A capture on disk: as a stream, or as one array, whose shape only its end shows for sure."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -7,14 +7,15 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from csiwatch.errors import InputError
-from csiwatch.formats import links
 from csiwatch.formats import records as r
+from csiwatch.formats import selection
 from csiwatch.formats.clock import needed_rate
+from csiwatch.formats.following import Follower
 from csiwatch.formats.framing import HEAD_BYTES, Batch, Framer
-from csiwatch.formats.links import Kind, Link, count_kinds
 from csiwatch.formats.records import Format
+from csiwatch.formats.selection import Kind, Selection, count_kinds
 from csiwatch.formats.senders import choose_sender
-from csiwatch.recording import Recording, Source
+from csiwatch.recording import Chunk, Recording, Source
 
 BLOCK_BYTES = 1 << 19
 _SPARE_ROOM = 1.25  # zeros that are never written take no memory
@@ -22,7 +23,7 @@ _MOST_BYTES_OUT_FOR_ONE_IN = 16
 
 
 class _Survey(NamedTuple):
-    link: Link
+    chosen: Selection
     shape: tuple[int, int, int, int]
     source: Source
     rate: float | None
@@ -30,19 +31,19 @@ class _Survey(NamedTuple):
 
 
 class _Result:
-    """Room for a link's packets, filled batch by batch until one does not fit."""
+    """Room for the chosen packets, filled batch by batch until one does not fit."""
 
-    def __init__(self, link: Link, shape: tuple[int, ...]) -> None:
-        self.link, self.fits = link, True
+    def __init__(self, chosen: Selection, shape: tuple[int, ...]) -> None:
+        self.chosen, self.fits = chosen, True
         self._csi = np.zeros(shape, np.complex64)
         self._times, self._rssi = np.zeros(shape[0]), np.zeros(shape[0], np.float32)
         self._filled = 0
 
     def add(self, batch: Batch, kinds: Counter[Kind]) -> None:
         room = self._csi[self._filled :]
-        self.fits &= all(map(int.__le__, self.link.shape(kinds), room.shape))
+        self.fits &= all(map(int.__le__, self.chosen.shape(kinds), room.shape))
         if self.fits:
-            rows = self.link.decode(batch, kinds, room)
+            rows = self.chosen.decode(batch, kinds, room)
             where = slice(self._filled, self._filled + len(rows))
             self._times[where], self._rssi[where] = rows[:, r.TIME], rows[:, r.RSSI]
             self._filled += len(rows)
@@ -52,9 +53,9 @@ class _Result:
             raise InputError("it changed while it was being read")
         return Recording(
             self._csi[: self._filled],
-            links.seconds(self._times[: self._filled], rate=survey.rate, before=before),
-            subcarriers=self.link.subcarriers,
-            rssi=links.decibels(self._rssi[: self._filled]),
+            selection.seconds(self._times[: self._filled], rate=survey.rate, before=before),
+            subcarriers=self.chosen.subcarriers,
+            rssi=selection.decibels(self._rssi[: self._filled]),
             source=survey.source,
         )
 
@@ -77,8 +78,8 @@ class CaptureFile:
             result.add(batch, kinds)
 
         survey = self._survey(bet)
-        if not (result and result.fits and result.link.reads_as(survey.link)):
-            result = _Result(survey.link, survey.shape)
+        if not (result and result.fits and result.chosen.reads_as(survey.chosen)):
+            result = _Result(survey.chosen, survey.shape)
             for batch in self._batches(Framer(self._format, self._head)):
                 result.add(batch, count_kinds(batch.rows))
         return result.recording(survey)
@@ -87,20 +88,25 @@ class CaptureFile:
         survey, before = self._survey(lambda batch, kinds: None), 0
         for batch in self._batches(Framer(self._format, self._head)):
             kinds = count_kinds(batch.rows)
-            if packets := survey.link.count(kinds):
-                result = _Result(survey.link, (packets, *survey.shape[1:]))
+            if packets := survey.chosen.count(kinds):
+                result = _Result(survey.chosen, (packets, *survey.shape[1:]))
                 result.add(batch, kinds)
                 yield result.recording(survey, before=before)
                 before += packets
 
+    def follow(self) -> Iterator[Chunk]:
+        follower = Follower(Framer(self._format, self._head), wanted=self._sender, rate=self._rate)
+        for block, final in self._blocks():
+            yield from follower.push(block, final=final)
+
     def _guess(self, batch: Batch, kinds: Counter[Kind]) -> _Result:
-        senders = links.count_senders(kinds)
+        senders = selection.count_senders(kinds)
         sender = choose_sender(senders, self._sender if self._sender in senders else None)
-        link = Link(self._format, sender, kinds)
-        packets, *packet = link.shape(kinds)
+        chosen = Selection(self._format, sender, kinds)
+        packets, *packet = chosen.shape(kinds)
         likely = _SPARE_ROOM * packets * max(1, self._size / len(batch.data))
         most = _MOST_BYTES_OUT_FOR_ONE_IN * self._size / (8 * np.prod(packet))
-        return _Result(link, (int(min(likely, most)), *packet))
+        return _Result(chosen, (int(min(likely, most)), *packet))
 
     def _survey(self, visit: Callable[[Batch, Counter[Kind]], None]) -> _Survey:
         framer = Framer(self._format, self._head)
@@ -111,19 +117,22 @@ class CaptureFile:
                 visit(batch, in_batch)
         if not kinds:
             raise framer.no_packets()
-        senders = links.count_senders(kinds)
-        link = Link(self._format, choose_sender(senders, self._sender), kinds)
-        unused = senders[link.sender] - link.count(kinds)
-        source = link.describe(framer, dict(senders.most_common()), unused=unused)
+        senders = selection.count_senders(kinds)
+        chosen = Selection(self._format, choose_sender(senders, self._sender), kinds)
+        unused = senders[chosen.sender] - chosen.count(kinds)
+        source = chosen.describe(framer, dict(senders.most_common()), unused=unused)
         rate = None
         if framer.clock.stands_still:
             rate = needed_rate(self._rate, because="its clock stands still")
-        return _Survey(link, link.shape(kinds), source, rate)
+        return _Survey(chosen, chosen.shape(kinds), source, rate)
 
     def _batches(self, framer: Framer) -> Iterator[Batch]:
+        return (framer.push(block, final=final) for block, final in self._blocks())
+
+    def _blocks(self) -> Iterator[tuple[memoryview, bool]]:
         # With a new block for each read, the allocator gives up its pages and asks for them again.
         block = memoryview(bytearray(min(BLOCK_BYTES, self._size)))
         self._file.seek(0)
         for left in range(self._size, 0, -BLOCK_BYTES):
             size = self._file.readinto(block[:left])  # type: ignore[attr-defined]
-            yield framer.push(block[:size], final=left <= BLOCK_BYTES)
+            yield block[:size], left <= BLOCK_BYTES

@@ -44,6 +44,11 @@ def needed_rate(rate: float | None, *, because: str) -> float:
     return rate
 
 
+def stands_still(moves: int, packets: int) -> bool:
+    """Whether a clock has moved too seldom to be of use."""
+    return bool(10 * moves < packets - 1)
+
+
 class Clock:
     """Turns the `CLOCK` of successive rows into their `TIME`, however they are split into calls."""
 
@@ -57,8 +62,7 @@ class Clock:
 
     @property
     def stands_still(self) -> bool:
-        """Whether the clock has moved too seldom to be of use."""
-        return bool(10 * self._state[_MOVED] < self._state[_PACKETS] - 1)
+        return stands_still(self._state[_MOVED], self._state[_PACKETS])
 
     def notes(self) -> list[str]:
         if self.stands_still:

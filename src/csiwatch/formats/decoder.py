@@ -4,21 +4,13 @@ import codecs
 import time
 from collections.abc import Callable
 
-import numpy as np
-
 from csiwatch.errors import InputError
-from csiwatch.formats import records as r
 from csiwatch.formats.captures import nexmon, pcap, recognise
-from csiwatch.formats.clock import check_rate, needed_rate
+from csiwatch.formats.clock import check_rate
 from csiwatch.formats.following import Follower
-from csiwatch.formats.framing import HEAD_BYTES, Batch, Framer
-from csiwatch.formats.links import count_kinds
+from csiwatch.formats.framing import HEAD_BYTES, Framer
 from csiwatch.formats.senders import parse_sender
-from csiwatch.recording import Recording
-
-# The link is chosen from the start of the stream, which is held back until then.
-_OPENING_US = 1_000_000
-_OPENING_RECORDS = 32
+from csiwatch.recording import Chunk, Recording
 
 
 class Decoder:
@@ -43,53 +35,40 @@ class Decoder:
         self._head = self._unknown = b""
         self._seen = 0
         self._translate: Callable[[bytes], bytes] | None = None
-        self._framer: Framer | None = None
-        self._opening: list[Batch] = []
         self._follower: Follower | None = None
 
     @property
     def header(self) -> bytes:
         """What must precede later bytes of this stream to make them a file of their own."""
-        return self._framer.header if self._framer else b""
+        return self._follower.framer.header if self._follower else b""
 
     @property
     def pending(self) -> int:
         """How many of the last bytes fed are not yet a whole record."""
-        return max(self._framer.pending, 0) if self._framer else len(self._unknown)
+        return max(self._follower.framer.pending, 0) if self._follower else len(self._unknown)
 
     def feed(self, data: bytes) -> list[Recording]:
         """The packets that these bytes complete."""
-        return self._push(data, final=False)
+        return [it for it in self.follow(data) if isinstance(it, Recording) and len(it)]
 
     def finish(self) -> list[Recording]:
         """The packets still held back. Raises `InputError` if the bytes held no packet at all."""
-        chunks = self._push(b"", final=True)
-        if self._follower is None and self._seen:
-            if self._framer:
-                raise self._framer.no_packets()
+        return [it for it in self.follow(b"", final=True) if isinstance(it, Recording) and len(it)]
+
+    def follow(self, data: bytes, *, final: bool = False) -> list[Chunk]:
+        """`feed` and `finish` for a `Pipeline`, which also hears when the sender is silent."""
+        if self._translate:
+            data = self._translate(data)
+        if self._follower is None:
+            data = self._recognise(data)
+        if self._follower:
+            return list(self._follower.push(data, final=final))
+        if final and self._seen:
             raise InputError(
                 "the stream is in no capture format that csiwatch knows; "
                 "arrays and tables can only be read as files"
             )
-        if self._follower:
-            self._follower.check_heard()
-        return chunks
-
-    def _push(self, data: bytes, *, final: bool) -> list[Recording]:
-        if self._translate:
-            data = self._translate(data)
-        if self._framer is None:
-            data = self._recognise(data)
-        if self._framer is None:
-            return []
-        batches = [self._framer.push(data, final=final)]
-        if self._follower is None:
-            self._opening += [batch for batch in batches if len(batch.rows)]
-            self._follower = self._open(self._framer, final=final)
-            if self._follower is None:
-                return []
-            batches, self._opening = self._opening, []
-        return [chunk for batch in batches for chunk in self._follower.decode(batch)]
+        return []
 
     def _recognise(self, data: bytes) -> bytes:
         """Make the framer once a record shows the format. Returns the bytes that it should get."""
@@ -100,7 +79,8 @@ class Decoder:
             self._translate, self._head, self._unknown, self._seen = translate, b"", b"", 0
             return self._recognise(translate(data))
         if format := recognise(data):
-            self._framer = Framer(format, self._head, offset=self._seen - len(data))
+            framer = Framer(format, self._head, offset=self._seen - len(data))
+            self._follower = Follower(framer, wanted=self._wanted, rate=self._rate)
         self._unknown = data[-2 * HEAD_BYTES :]
         return data
 
@@ -112,18 +92,6 @@ class Decoder:
         if len(payloads) > 1 and payloads[0] + payloads[1] in data and not recognise(data):
             return _BarePayloads(timed=self._rate is None)
         return None
-
-    def _open(self, framer: Framer, *, final: bool) -> Follower | None:
-        if not self._opening:
-            return None
-        rows = np.concatenate([batch.rows for batch in self._opening])
-        opening = rows[: min(_OPENING_RECORDS, np.searchsorted(rows[:, r.TIME], _OPENING_US))]
-        if len(opening) == len(rows) and not final:
-            return None
-        kinds, rate = count_kinds(opening), None
-        if kinds.total() > 1 and (rows[: len(opening) + 1, r.CLOCK] == rows[0, r.CLOCK]).all():
-            rate = needed_rate(self._rate, because="its clock stands still")
-        return Follower(framer, kinds, wanted=self._wanted, rate=rate)
 
 
 class _BarePayloads:

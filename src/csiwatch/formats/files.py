@@ -5,9 +5,10 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import IO
+from typing import IO, Unpack
 
 from csiwatch.errors import InputError
 from csiwatch.formats import archive
@@ -19,31 +20,22 @@ from csiwatch.formats.datasets.arrays import ArrayFile
 from csiwatch.formats.datasets.containers import container_of, open_variables
 from csiwatch.formats.datasets.tables import open_table
 from csiwatch.formats.framing import Framer
+from csiwatch.formats.options import ReadOptions
 from csiwatch.formats.records import Format
-from csiwatch.formats.scratch import pieces, scratch_file
+from csiwatch.formats.scratch import check_expansion, pieces, scratch_file
 from csiwatch.formats.senders import parse_sender, sender_name
-from csiwatch.recording import Recording, Source
+from csiwatch.recording import Chunk, Recording, Source
 
 _FIRST_LOOK = 1 << 13
-_LONG_LOOK = 1 << 22  # a capture may start with much boot text or other traffic
+LONG_LOOK = 1 << 22  # a capture may start with much boot text or other traffic
 _TAR_MAGIC_AT = 257
 
 
-def read(
-    path: str | PathLike[str],
-    *,
-    rate: float | None = None,
-    sender: str | None = None,
-    variable: str | None = None,
-    axes: str | None = None,
-) -> Recording:
+def read(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> Recording:
     """Read a capture, array or table. Its format is told from its content.
 
     Args:
-        rate: Packets a second, for a file without a usable clock. A file with one keeps it.
-        sender: The address of the sender to use, instead of the busiest.
-        variable: The name of the CSI, where several arrays or groups of columns could be it.
-        axes: What an array's axes are, such as `"subcarrier,time"`, where its shape leaves doubt.
+        options: `rate`, `sender`, `variable` and `axes`; see `ReadOptions`.
 
     Returns:
         One sender's packets, timed in seconds since the file's first packet. Its `source` tells
@@ -52,51 +44,43 @@ def read(
     Raises:
         InputError: The file is empty, foreign or ambiguous. The message names it and the cause.
     """
-    with _opened(path, rate=rate, sender=sender, variable=variable, axes=axes) as file:
+    with _opened(path, options) as file:
         return file.read()
 
 
-def stream(
-    path: str | PathLike[str],
-    *,
-    rate: float | None = None,
-    sender: str | None = None,
-    variable: str | None = None,
-    axes: str | None = None,
-) -> Iterator[Recording]:
+def stream(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> Iterator[Recording]:
     """The packets of `read` in chunks of one shape, for files too long to hold in memory."""
-    with _opened(path, rate=rate, sender=sender, variable=variable, axes=axes) as file:
+    with _opened(path, options) as file:
         yield from file.chunks()
+
+
+def follow(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> Iterator[Chunk]:
+    """A file as a live stream would bring it, for a `Pipeline`: its sender may change."""
+    with _opened(path, options, follows=True) as file:
+        yield from file.follow()
 
 
 @contextmanager
 def _opened(
-    path: str | PathLike[str],
-    *,
-    rate: float | None,
-    sender: str | None,
-    variable: str | None,
-    axes: str | None,
+    path: str | PathLike[str], options: ReadOptions, *, follows: bool = False
 ) -> Iterator[CaptureFile | ArrayFile | ArchiveFile]:
-    check_rate(rate)
-    wanted = None if sender is None else parse_sender(sender)
+    if unknown := options.keys() - ReadOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    check_rate(options.get("rate"))
+    wanted = None if (sender := options.get("sender")) is None else parse_sender(sender)
     with ExitStack() as resources:
         try:
             file = _plain(resources.enter_context(Path(path).open("rb")), resources)
-            yield _reader(file, resources, rate=rate, sender=wanted, variable=variable, axes=axes)
+            yield _reader(file, resources, options, wanted, follows)
         except InputError as error:
             raise type(error)(f"{path}: {error}") from None
 
 
 def _reader(
-    file: IO[bytes],
-    resources: ExitStack,
-    *,
-    rate: float | None,
-    sender: int | None,
-    variable: str | None,
-    axes: str | None,
+    file: IO[bytes], resources: ExitStack, options: ReadOptions, sender: int | None, follows: bool
 ) -> CaptureFile | ArrayFile | ArchiveFile:
+    rate, variable, axes = options.get("rate"), options.get("variable"), options.get("axes")
+    open_arrays = partial(ArrayFile, rate=rate, sender=sender, follows=follows)
     head = _head(file, _FIRST_LOOK)
     if not head.removeprefix(codecs.BOM_UTF8).strip() and len(head) < _FIRST_LOOK:
         raise InputError("it is empty")
@@ -105,17 +89,15 @@ def _reader(
         if archive.VERSION_NAME in variables:
             return ArchiveFile(variables, sender=sender_name(sender) if sender else None)
         source = Source(container.removesuffix("73"))
-        return ArrayFile(variables, source, rate=rate, sender=sender, variable=variable, axes=axes)
+        return open_arrays(variables, source, variable=variable, axes=axes)
 
     if head.startswith(b"ustar", _TAR_MAGIC_AT):  # its captures would be read as one
         raise InputError("it is a tar archive; unpack it")
-    format = recognise(head) or recognise(_head(file, _LONG_LOOK))
+    format = recognise(head) or recognise(_head(file, LONG_LOOK))
     fits = format and (not format.text or _has_records(file, format))
     may_be_table = not fits and head.count(0) < 8
     if may_be_table and (table := open_table(file, resources, variable=variable, axes=axes)):
-        return ArrayFile(
-            table.variables, table.source, rate=rate, sender=sender, variable=None, axes=table.axes
-        )
+        return open_arrays(table.variables, table.source, variable=None, axes=table.axes)
     if format:
         return CaptureFile(file, format, rate=rate, sender=sender)
     if pcap.is_pcap(head):
@@ -128,7 +110,7 @@ def _reader(
 
 def _has_records(file: IO[bytes], format: Format) -> bool:
     """A log whose columns were edited is still recognised, but none of its lines fits."""
-    heads = (_head(file, size) for size in (_FIRST_LOOK, _LONG_LOOK))
+    heads = (_head(file, size) for size in (_FIRST_LOOK, LONG_LOOK))
     return any(len(Framer(format, head).push(head, final=True).rows) for head in heads)
 
 
@@ -154,6 +136,8 @@ def _plain(file: IO[bytes], resources: ExitStack) -> IO[bytes]:
 def _gunzipped(file: IO[bytes]) -> Iterator[bytes]:
     try:
         with gzip.GzipFile(fileobj=file) as unpacked, suppress(EOFError):  # keeps all before a cut
-            yield from iter(lambda: unpacked.read1(1 << 18), b"")
+            while piece := unpacked.read1(1 << 18):
+                check_expansion(file.tell(), unpacked.tell())
+                yield piece
     except (gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"its gzip compression is damaged ({error})") from None

@@ -1,124 +1,138 @@
-"""Keeping to one link in a stream whose future is unknown."""
+"""From a capture's bytes to the packets of one link, in one pass: for files and streams alike."""
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from csiwatch.formats import links
 from csiwatch.formats import records as r
-from csiwatch.formats.clock import GAP_US
+from csiwatch.formats import selection
+from csiwatch.formats.clock import GAP_US, needed_rate, stands_still
 from csiwatch.formats.framing import Batch, Framer
-from csiwatch.formats.links import Kind, Link, count_kinds
-from csiwatch.formats.senders import choose_sender
-from csiwatch.recording import Recording
+from csiwatch.formats.records import Integers
+from csiwatch.formats.selection import Kind, Selection, count_kinds
+from csiwatch.formats.senders import SECOND, SenderChoice, choose_sender, opening_length
+from csiwatch.recording import Chunk, Recording, Silence
 
-_WINDOW_US = 2_000_000  # the choice is reviewed this often
-_MEMORY = 0.9  # how much of a sender's packet rate one window leaves as it was
-_ABANDONED_US = 60_000_000
+_WINDOW_US = 2 * SECOND  # the subcarriers are reviewed this often
 _MOST_SENDERS = 256
+_CLOCK_RECORDS = 256  # enough to tell that a clock stands still
+_MOST_OPENING_RECORDS = 1 << 15
 
 
 class Follower:
-    """Decodes the link that opens a stream, and moves to another only for a clear reason.
+    """Holds back the opening, chooses a sender and subcarriers from it, and then decodes.
 
-    It changes subcarriers when most of the sender's packets no longer fit. It changes sender for
-    one that is twice as busy, or after a minute of silence for one at least half as busy. So a
-    radio that dies is reported as lost, and a neighbour's beacons never stand in for it.
+    It changes subcarriers, after a gap, when most of the sender's packets no longer fit.
     """
 
-    def __init__(
-        self, framer: Framer, opening: Counter[Kind], *, wanted: int | None, rate: float | None
-    ) -> None:
-        self._framer, self._wanted, self._rate = framer, wanted, rate
-        senders = links.count_senders(opening)
-        absent = wanted is not None and wanted not in senders and any(senders)
-        self._link = None
-        if not absent:
-            self._link = Link(framer.format, choose_sender(senders, wanted), opening)
+    def __init__(self, framer: Framer, *, wanted: int | None, rate: float | None) -> None:
+        self.framer, self._wanted, self._given_rate = framer, wanted, rate
+        self._opening: list[Batch] = []
+        self._choice: SenderChoice | None = None
+        self._selection: Selection | None = None
+        self._rate: float | None = None
         self._senders: Counter[int] = Counter()
-        self._activity: dict[int, float] = {}
-        self._usual = 0.0  # packets in a window from the link's sender, while it is heard
         self._window: Counter[Kind] = Counter()
         self._window_end = _WINDOW_US
-        self._last_us = 0
-        self._resume_us = 0
-        self._packets = self._unused = 0
+        self._last_us = self._resume_us = self._packets = self._unused = 0
 
-    def check_heard(self) -> None:
-        if self._link is None:
-            choose_sender(self._senders, self._wanted)
+    def push(self, data: bytes | memoryview, *, final: bool) -> Iterator[Chunk]:
+        """The last chunk after `final` is empty, and has the whole capture's `source`."""
+        batches = [batch for batch in [self.framer.push(data, final=final)] if len(batch.rows)]
+        if self._choice is None:
+            self._opening += batches
+            if batches or (final and self._opening):
+                self._choice = self._open(final=final)
+            if self._choice is None:
+                if final:
+                    raise self.framer.no_packets()
+                return
+            batches, self._opening = self._opening, []
+            yield Silence(0.0)
+        for batch in batches:
+            yield from self._follow(batch, self._choice)
+        if final:
+            choose_sender(self._senders, self._wanted)  # refuses one that never came
+            yield from self._decode(Batch(np.empty(0, np.uint8), np.empty((0, r.COLUMNS), int)))
 
-    def decode(self, batch: Batch) -> Iterator[Recording]:
+    def _open(self, *, final: bool) -> SenderChoice | None:
+        rows = np.concatenate([batch.rows for batch in self._opening])
+        length = min(opening_length(rows[:, r.TIME], rows[:, r.SENDER]), _MOST_OPENING_RECORDS)
+        first = rows[: min(length, _CLOCK_RECORDS)]
+        clocks = first[first[:, r.JOINS] == 0, r.CLOCK]
+        if is_timeless := stands_still(int(np.count_nonzero(np.diff(clocks))), len(clocks)):
+            length = len(first)
+        if length == len(rows) and not final:
+            return None
+        if is_timeless:
+            self._rate = needed_rate(self._given_rate, because="its clock stands still")
+        opening = rows[:length]
+        times, senders = opening[:, r.TIME], opening[:, r.SENDER]
+        choice = SenderChoice(times, senders, wanted=self._wanted, goes_on=length < len(rows))
+        if choice.sender in senders:
+            self._selection = Selection(self.framer.format, choice.sender, count_kinds(opening))
+        return choice
+
+    def _follow(self, batch: Batch, choice: SenderChoice) -> Iterator[Chunk]:
         rows = batch.rows
+        for sender, packets in selection.count_senders(count_kinds(rows)).items():
+            is_known = sender in self._senders or sender == choice.sender
+            if is_known or len(self._senders) < _MOST_SENDERS:
+                self._senders[sender] += packets
+        kept = choice.keep(rows[:, r.TIME], rows[:, r.SENDER])
+        own = rows if kept.all() else rows[kept]
+        for run in np.split(own, np.flatnonzero(np.diff(own[:, r.SENDER])) + 1) if len(own) else ():
+            sender = int(run[0, r.SENDER])
+            if not self._selection or self._selection.sender != sender:
+                self._selection = Selection(self.framer.format, sender, count_kinds(run[:1]))
+                self._window.clear()
+            for part in self._reviewed(run):
+                yield from filter(len, self._decode(Batch(batch.data, part)))
+        if not self._rate and rows[-1, r.TIME] > self._last_us:
+            yield Silence(float(rows[-1, r.TIME] / SECOND))
+
+    def _reviewed(self, rows: Integers) -> Iterator[Integers]:
+        """One sender's rows, cut where the subcarriers may change."""
+        kinds = count_kinds(rows)
         while len(rows):
-            if rows[0, r.TIME] >= self._window_end:
-                self._review(int(rows[0, r.TIME]))
-            # Cut where a decision changes, so that the packets do not depend on the batches.
-            waiting = rows[0, r.TIME] < self._resume_us
-            until = min(self._resume_us, self._window_end) if waiting else self._window_end
-            cut = np.searchsorted(rows[:, r.TIME], until)
-            if chunk := self._decode(Batch(batch.data, rows[:cut]), waiting=waiting):
-                yield chunk
-            rows = rows[cut:]
+            times = rows[:, r.TIME]
+            if times[0] >= self._window_end:
+                self._review()
+            assert self._selection
+            all_fit = all(map(self._selection.takes, [*kinds, *self._window]))
+            self._window_end = (int(times[-1 if all_fit else 0]) // _WINDOW_US + 1) * _WINDOW_US
+            begin, end = np.searchsorted(times, [self._window_end - _WINDOW_US, self._window_end])
+            if begin:
+                self._window.clear()
+            self._window.update(count_kinds(rows[begin:end]))
+            resume = np.searchsorted(times[:end], self._resume_us)
+            self._unused += int((rows[:resume, r.JOINS] == 0).sum())
+            yield rows[resume:end]
+            rows = rows[end:]
 
-    def _decode(self, batch: Batch, *, waiting: bool) -> Recording | None:
-        kinds = count_kinds(batch.rows)
-        self._window.update(kinds)
-        if self._link is None and any(kind.sender == self._wanted for kind in kinds):
-            first = batch.rows[batch.rows[:, r.SENDER] == self._wanted][:1]
-            self._link = Link(self._framer.format, int(first[0, r.SENDER]), count_kinds(first))
-        link = self._link
-        for kind, packets in kinds.items():
-            ours = link is not None and kind.sender == link.sender
-            if ours or kind.sender in self._senders or len(self._senders) < _MOST_SENDERS:
-                self._senders[kind.sender] += packets
-            if link and ours and (waiting or not link.takes(kind)):
-                self._unused += packets
-        if link is None or waiting:
-            return None
-        csi = np.zeros(link.shape(kinds), np.complex64)
-        rows = link.decode(batch, kinds, csi)
-        if not len(rows):
-            return None
-        self._last_us = int(rows[-1, r.TIME])
-        self._packets += len(rows)
-        return Recording(
-            csi,
-            links.seconds(rows[:, r.TIME], rate=self._rate, before=self._packets - len(rows)),
-            subcarriers=link.subcarriers,
-            rssi=links.decibels(rows[:, r.RSSI]),
-            source=link.describe(self._framer, self._senders, unused=self._unused),
-        )
+    def _review(self) -> None:
+        window, self._window, current = self._window, Counter(), self._selection
+        if current and (heard := window.total()) > 2 and 4 * current.count(window) < heard:
+            better = Selection(self.framer.format, current.sender, window)
+            if better.count(window) > 2 * current.count(window):
+                self._selection, self._resume_us = better, self._last_us + GAP_US + 1000
 
-    def _review(self, now_us: int) -> None:
-        window, self._window = self._window, Counter()
-        self._window_end = (now_us // _WINDOW_US + 1) * _WINDOW_US
-        if self._link is None:
+    def _decode(self, batch: Batch) -> Iterator[Recording]:
+        if not (self._selection and self._choice):
             return
-        senders = links.count_senders(window)
-        self._activity = {
-            sender: activity
-            for sender in self._activity | senders
-            if (activity := _smoothed(self._activity.get(sender, 0), senders[sender])) > 0.05
-        }
-        sender = self._link.sender
-        if heard := senders[sender]:
-            self._usual = _smoothed(self._usual, heard) if self._usual else heard
-        rival = max(senders, key=lambda other: self._activity.get(other, 0), default=sender)
-        needed = self._usual * (0.5 if now_us - self._last_us > _ABANDONED_US else 2)
-        if self._wanted is None and rival != sender and self._activity.get(rival, 0) > needed:
-            self._usual = senders[rival]
-            self._change(Link(self._framer.format, rival, window))
-        elif heard > 2 and 4 * self._link.count(window) < heard:
-            link = Link(self._framer.format, sender, window)
-            if link.count(window) > 2 * self._link.count(window):
-                self._change(link)
-
-    def _change(self, link: Link) -> None:
-        self._link = link
-        self._resume_us = self._last_us + GAP_US + 1000
-
-
-def _smoothed(usual: float, latest: int) -> float:
-    return _MEMORY * usual + (1 - _MEMORY) * latest
+        kinds = count_kinds(batch.rows)
+        csi = np.zeros(self._selection.shape(kinds), np.complex64)
+        rows = self._selection.decode(batch, kinds, csi)
+        self._unused += kinds.total() - len(rows)
+        self._last_us = int(rows[-1, r.TIME]) if len(rows) else self._last_us
+        self._packets += len(rows)
+        source = self._selection.describe(self.framer, self._senders, unused=self._unused)
+        yield Recording(
+            csi,
+            selection.seconds(rows[:, r.TIME], rate=self._rate, before=self._packets - len(rows)),
+            subcarriers=self._selection.subcarriers,
+            rssi=selection.decibels(rows[:, r.RSSI]),
+            source=replace(source, notes=(*self._choice.changes, *source.notes)),
+        )

@@ -1,10 +1,25 @@
-"""Senders: their addresses as numbers, and the choice of one."""
+"""Senders: their addresses as numbers, and which of them to listen to. Times are microseconds."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
 
 from csiwatch.errors import InputError
+from csiwatch.formats.clock import GAP_US
+from csiwatch.formats.records import Integers
+
+SECOND = 1_000_000
+_FIRST_LOOK = 1_100_000  # any sender that is worth following is heard within this
+_CONTEST = 8 * SECOND
+_STEADY = 6 * SECOND  # a sender that is heard for less is a burst
+_ABANDONED = 60 * SECOND
+_REMEMBERED = 3600 * SECOND
+_BUSIER = 1.25
+_SLOWEST_HZ = 2
 
 
 def parse_sender(text: str) -> int:
@@ -35,3 +50,129 @@ def sender_notes(chosen: int, senders: Mapping[int, int]) -> list[str]:
     if len(senders) == 1:
         return []
     return [f"of several senders only {sender_name(chosen)} is used; --sender chooses another"]
+
+
+def opening_length(times: Integers, senders: Integers) -> int:
+    """How many packets the first choice rests on: more if several senders compete."""
+    first_look = int(np.searchsorted(times, times[0] + _FIRST_LOOK))
+    is_stray = senders[0] != 0 and first_look <= _SLOWEST_HZ
+    is_contested = is_stray or (senders[:first_look] != senders[0]).any()
+    return int(np.searchsorted(times, times[0] + _CONTEST)) if is_contested else first_look
+
+
+@dataclass
+class _Run:
+    """A sender's packets since its last gap."""
+
+    since: int
+    latest: int
+    packets: int = 0
+
+    @property
+    def length(self) -> int:
+        return self.latest - self.since
+
+    @property
+    def rate(self) -> float:
+        return self.packets * SECOND / max(self.length, SECOND)
+
+
+class SenderChoice:
+    """Keeps to one sender at a time, in a stream whose future is unknown.
+
+    The choice is reviewed each second, from past packets alone, so it is the same for a file and
+    for any chunking of its stream. A change leaves a gap. A burst never takes the link, and a
+    neighbour's beacons do not stand in for a radio that has died.
+
+    Args:
+        times, senders: The packets of `opening_length`.
+        goes_on: More follow, so a sender that has already stopped is of no use.
+    """
+
+    def __init__(
+        self, times: Integers, senders: Integers, *, wanted: int | None, goes_on: bool
+    ) -> None:
+        self._runs: dict[int, _Run] = {}
+        self._count(times, senders)
+        longest = max(run.length for run in self._runs.values())
+        steady = {
+            sender: run.packets
+            for sender, run in self._rivals(int(times[-1])).items()
+            if goes_on and 3 * run.length >= 2 * longest
+        }
+        if wanted is None or not senders.any():
+            self.sender = choose_sender(Counter(steady or senders.tolist()), wanted)
+        else:
+            self.sender = wanted
+        self.changes: list[str] = []
+        """A note on the latest change."""
+        self._is_fixed, self._runs = wanted is not None, {}
+        self._began = self._resume_at = self._review_at = int(times[0])
+        self._kept, self._displaced, self._changed_at = 0, -1, 0
+
+    def keep(self, times: Integers, senders: Integers) -> NDArray[np.bool_]:
+        """Which of the next packets to use."""
+        kept, start = np.asarray(senders == self.sender), 0
+        is_safe = self._is_fixed or self._is_safe(times, kept)
+        while start < len(times) and not self._is_fixed:
+            if times[start] >= self._review_at:
+                self._review(int(times[start]))
+            self._review_at = (int(times[-1 if is_safe else start]) // SECOND + 1) * SECOND
+            part = slice(start, start := int(np.searchsorted(times, self._review_at)))
+            kept[part] = (senders[part] == self.sender) & (times[part] >= self._resume_at)
+            self._count(times[part], senders[part])
+            self._kept += int(kept[part].sum())
+        return kept
+
+    def _is_safe(self, times: Integers, ours: NDArray[np.bool_]) -> bool:
+        """Whether no review among these packets can change the choice."""
+        if not (own := self._runs.get(self.sender)):
+            return False
+        others = sum(run.packets for run in self._runs.values()) - own.packets + (~ours).sum()
+        pauses = np.diff(times[ours], prepend=own.latest, append=times[-1:])
+        return bool(others <= self._kept and pauses.max(initial=0) <= GAP_US)
+
+    def _count(self, times: Integers, senders: Integers) -> None:
+        for sender in [int(senders[0])] if (senders == senders[0]).all() else {*senders.tolist()}:
+            own = times[senders == sender]
+            run = self._runs.setdefault(sender, _Run(int(own[0]), int(own[0])))
+            if len(after_gaps := np.flatnonzero(np.diff(own, prepend=run.latest) > GAP_US)):
+                own = own[after_gaps[-1] :]
+                run.since, run.packets = int(own[0]), 0
+            run.latest, run.packets = int(own[-1]), run.packets + len(own)
+
+    def _rivals(self, now: int) -> dict[int, _Run]:
+        return {
+            sender: run
+            for sender, run in sorted(self._runs.items())
+            if sender and now - run.latest <= GAP_US and run.rate >= _SLOWEST_HZ
+        }
+
+    def _review(self, now: int) -> None:
+        own = self._runs.get(self.sender) or _Run(now, now)
+        self._runs = {
+            sender: run
+            for sender, run in self._runs.items()
+            if run is own or now - run.latest <= GAP_US
+        }
+        rivals = self._rivals(now)
+        able = [it for it in rivals if it != self.sender and self._takes_over(it, own, now)]
+        if able:
+            self._displaced, self._changed_at = self.sender, now
+            self.sender = max(able, key=lambda sender: rivals[sender].rate)
+            self._resume_at = own.latest + GAP_US + 1000
+            before, after = sender_name(self._displaced), sender_name(self.sender)
+            self.changes = [f"at {now / SECOND:.0f} s the sender changed from {before} to {after}"]
+
+    def _takes_over(self, sender: int, own: _Run, now: int) -> bool:
+        run, silence = self._runs[sender], now - own.latest
+        is_busiest = run.packets > self._kept and run.length >= _STEADY
+        if silence <= GAP_US:
+            return is_busiest and run.rate > _BUSIER * own.rate
+        has_roamed = run.since >= own.latest - _STEADY or silence > _ABANDONED
+        return run.length >= SECOND and (
+            is_busiest
+            or (has_roamed and 2 * run.rate >= own.rate)
+            or (sender == self._displaced and own.latest - self._changed_at < _REMEMBERED)
+            or own.latest - self._began < _STEADY
+        )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from csiwatch.formats.records import MISSING_VALUES, OTHER_SUBCARRIERS, REPEATS
 from csiwatch.intervals import Interval
-from csiwatch.recording import GAP_S, Recording, Source
+from csiwatch.recording import GAP_S, Recording, Source, gaps_in
 
 _SHORTEST_S = 2.0
 _LOW_RATE_HZ, _GAIT_RATE_HZ = 10, 50
@@ -63,7 +63,7 @@ def summarise(chunks: Iterable[Recording]) -> Summary:
             streams = np.zeros(chunk.csi.shape[3], bool)
         times = np.r_[last, chunk.times]
         steps = np.diff(times)
-        gaps += [Interval(*times[i : i + 2].tolist()) for i in np.flatnonzero(steps > GAP_S)]
+        gaps += gaps_in(times)
         heard_s += steps[steps <= GAP_S].sum()
         heard_steps += int(np.count_nonzero(steps <= GAP_S))
         sizes = np.einsum("psrt->prt", np.abs(chunk.csi)) / chunk.csi.shape[1]

@@ -1,1 +1,1 @@
-"""Who walked: enrolment, encoders, the open-set decision and the site that stores them."""
+"""Who walked: walks, their encoders and the open-set decision."""

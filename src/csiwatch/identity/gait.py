@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csiwatch.identity.signals import DOPPLER_HOP_S, DOPPLER_HZ, TINY, doppler
-from csiwatch.identity.walks import LONGEST_S, PIECE_S, Floats, Walk
+from csiwatch.arrays import TINY, Floats
+from csiwatch.identity.walks import LONGEST_S, PIECE_S, Walk
+from csiwatch.signal.spectra import DOPPLER_HOP_S, DOPPLER_HZ
 
 TRAITS = ("duration", "cadence", "pulse", "echo", "speed")
 LOWEST_RATE = 40.0
@@ -27,7 +28,7 @@ _SHRINKAGE = 0.1
 
 def traits(walk: Walk) -> Floats:
     """The logarithms of `TRAITS`."""
-    power = walk.derived(doppler)[:_FRAMES]
+    power = walk.doppler[:_FRAMES]
     cadence, pulse = _steps(np.log(power))
     above_noise = power - power.min(axis=1, keepdims=True) + TINY
     echo = above_noise.sum(axis=1)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csiwatch.arrays import TINY, Floats
 from csiwatch.identity.gait import LOWEST_RATE, GaitModel
 from csiwatch.identity.openset import HeldOut, auroc
 from csiwatch.identity.pattern import PatternModel
 from csiwatch.identity.roster import Roster
-from csiwatch.identity.signals import TINY
-from csiwatch.identity.walks import Floats, Walk
+from csiwatch.identity.walks import Walk
 
 _GAIT_SHARES = (0.0, 0.03, 0.1, 0.3, 1.0)
 _GAIT_DOUBT = 0.03  # of AUROC: a few walks often favour the noisier gait by chance

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csiwatch.identity.signals import TINY
-from csiwatch.identity.walks import Floats, Indices
+from csiwatch.arrays import TINY, Floats, Indices
 
 THRESHOLD = 0.65
 """The least inclusion probability of a resident (paper 2, equation 10)."""

@@ -13,8 +13,10 @@ from functools import cache
 
 import numpy as np
 
-from csiwatch.identity.signals import TINY, ripples, without_packet_gain
-from csiwatch.identity.walks import Floats, Indices, Walk
+from csiwatch.arrays import TINY, Floats, Indices
+from csiwatch.identity.walks import Walk
+from csiwatch.signal.gain import unit_mean
+from csiwatch.signal.spectra import dct_components
 
 WINDOW_S = 5.0
 _HOP_S = 1.5
@@ -38,11 +40,11 @@ def _glimpses(walk: Walk) -> Floats:
 
 def _log_covariances(walk: Walk, windows: Sequence[slice]) -> Floats:
     """On matrix logarithms, plain distances compare covariances by ratios in every direction."""
-    count = max(_CHANNELS // len(walk.layout.links), 1)
+    count = max(_CHANNELS // len(walk.packet_shape.links), 1)
     covariances = []
     for window in windows:
         relative = walk.relative[window]
-        channels = ripples(without_packet_gain(relative / (relative.mean(axis=0) + TINY)), count)
+        channels = dct_components(unit_mean(relative / (relative.mean(axis=0) + TINY)) - 1, count)
         channels -= channels.mean(axis=0)
         # Loud packets, such as glitches and crossings of the link, must not drown the rest.
         power = np.square(channels).sum(axis=1, keepdims=True)

@@ -7,13 +7,14 @@ from typing import Literal, Protocol
 
 import numpy as np
 
+from csiwatch.arrays import Floats
 from csiwatch.errors import InputError
 from csiwatch.identity.light import LightEncoder
-from csiwatch.identity.link import Link
+from csiwatch.identity.motion_strength import least_strengths, motion_strength
 from csiwatch.identity.openset import Decision, HeldOut
+from csiwatch.identity.room_state import RoomState
 from csiwatch.identity.roster import Roster
-from csiwatch.identity.vigour import least_vigours, vigour
-from csiwatch.identity.walks import Floats, LayoutError, Walk, make_walk
+from csiwatch.identity.walks import PacketShapeError, Walk, make_walk
 from csiwatch.recording import Recording
 
 
@@ -64,8 +65,8 @@ class Validation:
 @dataclass(frozen=True)
 class Recogniser:
     names: tuple[str, ...]
-    link: Link
-    least_vigours: Floats
+    room: RoomState
+    least_strengths: Floats
     encoder: Encoder
     decision: Decision
     validation: Validation
@@ -79,14 +80,16 @@ class Recogniser:
     def around(cls, encoder: Encoder, held_out: HeldOut, roster: Roster) -> Recogniser:
         decision = Decision.fit(held_out)
         validation = Validation.of(held_out, decision)
-        link = Link.fit(roster, across_visits=held_out.across_visits)
-        return cls(tuple(roster.names), link, least_vigours(roster), encoder, decision, validation)
+        room = RoomState.fit(roster, across_visits=held_out.across_visits)
+        return cls(
+            tuple(roster.names), room, least_strengths(roster), encoder, decision, validation
+        )
 
     def judge(self, motion: Recording) -> Verdict:
         """The verdict on one motion interval that is already cut out."""
         try:
-            walk = make_walk(motion, self.link.layout)
-        except LayoutError as error:
+            walk = make_walk(motion, self.room.packet_shape)
+        except PacketShapeError as error:
             return undecided(motion, f"{error}: use the site's radio, or enroll in a new site")
         except InputError as error:
             return undecided(motion, str(error))
@@ -94,15 +97,15 @@ class Recogniser:
         return replace(self.judge_walk(walk), start=start, end=end)
 
     def judge_walk(self, walk: Walk) -> Verdict:
-        if objection := self.link.objection(walk):
+        if objection := self.room.objection(walk):
             return Verdict(0, walk.duration, "undecided", reason=objection)
         distances = self.encoder.distances(walk)
         nearest = int(distances.argmin())
         score = self.decision.inclusion(float(distances[nearest]))
         is_near = distances[nearest] <= self.decision.limit
         # A stranger may tread more lightly than any resident.
-        least = self.least_vigours[nearest] if is_near else 0.7 * self.least_vigours.min()
-        if walk.derived(vigour) < least:
+        least = self.least_strengths[nearest] if is_near else 0.7 * self.least_strengths.min()
+        if walk.derived(motion_strength) < least:
             return Verdict(0, walk.duration, "undecided", reason="too faint for a walk")
         if is_near:
             return Verdict(0, walk.duration, "resident", self.names[nearest], score)

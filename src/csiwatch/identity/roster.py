@@ -11,7 +11,8 @@ from typing import Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from csiwatch.identity.walks import Floats, Indices, Walk
+from csiwatch.arrays import Floats, Indices
+from csiwatch.identity.walks import Walk
 
 FOLDS = 5
 _LARGEST_VISIT = 0.75

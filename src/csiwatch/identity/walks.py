@@ -1,35 +1,33 @@
-"""Finding walks in a recording, and splitting each into the room's part and the walker's."""
+"""A walk's packets, split into the room's part and the walker's."""
 
 from __future__ import annotations
 
 import math
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.arrays import Floats
 from csiwatch.errors import InputError
-from csiwatch.intervals import Interval
 from csiwatch.recording import Recording
+from csiwatch.signal.spectra import doppler
 
-Floats = NDArray[np.floating[Any]]
-Indices = NDArray[np.intp]
 _Result = TypeVar("_Result")
 
 SHORTEST_S = 1.0
 LONGEST_S = 25.0
 PIECE_S = 10.0
 """Motion that lasts longer than `LONGEST_S` is cut into walks of about this length."""
-_HINDSIGHT_S = 30.0  # well over what the segmenter takes to settle a start
 _FEWEST_PACKETS = 10
 _HIGHEST_RATE = 500.0
 
 
 @dataclass(frozen=True)
-class Layout:
+class PacketShape:
     """The shape of a radio's packets."""
 
     subcarriers: int
@@ -44,7 +42,7 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class Walk:
-    """One stretch of motion. Encoders see `relative`; only the link check sees `profile`."""
+    """One stretch of motion. Encoders see `relative`; `profile` tells the room's state."""
 
     times: Floats
     """`[packet]`, seconds from the first packet."""
@@ -52,7 +50,7 @@ class Walk:
     """`[packet, link, subcarrier]`: amplitude over its mean, so that fixed gains cancel."""
     profile: Floats
     """`[link, subcarrier]`: the mean amplitude."""
-    layout: Layout
+    packet_shape: PacketShape
     _derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -62,6 +60,11 @@ class Walk:
     @property
     def rate(self) -> float:
         return (len(self.times) - 1) / self.duration
+
+    @cached_property
+    def doppler(self) -> Floats:
+        """`[frame, DOPPLER_HZ]`"""
+        return doppler(Recording(self.relative.mT, self.times)).power
 
     def derived(self, compute: Callable[[Walk], _Result]) -> _Result:
         """`compute(self)`, worked out once however many folds and draws ask for it."""
@@ -80,52 +83,7 @@ class Walk:
         return [slice(*edge) for edge in edges if edge[1] - edge[0] > 2] or [slice(None)]
 
 
-def find_walks(recording: Recording) -> list[Recording]:
-    """The recording's motion intervals, with long ones cut into pieces."""
-    return list(stream_walks([recording]))
-
-
-def stream_walks(
-    chunks: Iterable[Recording], *, on_gap: Callable[[Interval], None] | None = None
-) -> Iterator[Recording]:
-    """`find_walks` on consecutive chunks, of which only those with motion stay in memory."""
-    from csiwatch.motion import Segmenter  # loads Numba, which listing or forgetting never needs
-
-    segmenter = Segmenter(on_gap=on_gap)
-    history: deque[Recording] = deque()
-    for chunk in filter(len, chunks):
-        history.append(chunk)
-        yield from _cut_out(segmenter.push(chunk), history)
-        start = segmenter.moving_since
-        needed = (chunk.times[0] if start is None else start) - _HINDSIGHT_S
-        while history[0].times[-1] < needed:
-            history.popleft()
-    yield from _cut_out(segmenter.finish(), history)
-
-
-def _cut_out(intervals: list[Interval], chunks: Sequence[Recording]) -> Iterator[Recording]:
-    pieces = (piece for interval in intervals for piece in _pieces(interval))
-    return filter(None, (packets_in(piece, chunks) for piece in pieces))
-
-
-def packets_in(span: Interval, chunks: Iterable[Recording]) -> Recording | None:
-    """A copy of the packets that consecutive chunks have within `span`, if there are any."""
-    near = (c for c in chunks if c.times[0] <= span.end and c.times[-1] >= span.start)
-    parts = [part for chunk in near if len(part := chunk.between(span.start, span.end))]
-    if not parts:
-        return None
-    # Packets on both sides of a change of subcarriers can share an instant.
-    width = parts[len(parts) // 2].csi.shape[1]
-    return Recording.join([part for part in parts if part.csi.shape[1] == width])
-
-
-def _pieces(interval: Interval) -> list[Interval]:
-    count = round(interval.duration / PIECE_S) if interval.duration > LONGEST_S else 1
-    edges = np.linspace(interval.start, interval.end, count + 1).tolist()
-    return list(map(Interval, edges, edges[1:]))
-
-
-def layout_of(recording: Recording) -> Layout:
+def packet_shape_of(recording: Recording) -> PacketShape:
     """The shape that most of the packets have."""
     measured = recording.measured
     measured = measured[measured.any(axis=(1, 2))]
@@ -135,15 +93,15 @@ def layout_of(recording: Recording) -> Layout:
         shapes, counts = np.unique(measured, axis=0, return_counts=True)
         measured = shapes[[counts.argmax()]]
     links = tuple((rx, tx) for rx, tx in np.argwhere(measured[0]).tolist())
-    return Layout(recording.csi.shape[1], links)
+    return PacketShape(recording.csi.shape[1], links)
 
 
-class LayoutError(InputError):
+class PacketShapeError(InputError):
     """A walk comes from another kind of radio than the one that it is compared with."""
 
 
-def make_walk(motion: Recording, layout: Layout | None = None) -> Walk:
-    """The packets of one motion interval that have `layout`, by default the commonest.
+def make_walk(motion: Recording, shape: PacketShape | None = None) -> Walk:
+    """The packets of one motion interval that have `shape`, by default the commonest.
 
     Raises:
         InputError: with the reason, if they are no usable walk.
@@ -151,12 +109,14 @@ def make_walk(motion: Recording, layout: Layout | None = None) -> Walk:
     _check_length(motion.times)
     if motion.gaps():
         raise InputError("the signal is lost for part of it")
-    layout = layout or layout_of(motion)
-    chosen = np.flatnonzero(_has_layout(motion, layout))
+    shape = shape or packet_shape_of(motion)
+    chosen = np.flatnonzero(_has_shape(motion, shape))
     if len(chosen) < len(motion) / 4:
-        raise LayoutError(f"the radio gives {layout_of(motion)}, but the site has {layout}")
+        raise PacketShapeError(
+            f"the radio gives {packet_shape_of(motion)}, but the site has {shape}"
+        )
     chosen = chosen[:: math.ceil(len(chosen) / motion.duration / _HIGHEST_RATE)]
-    rx, tx = np.transpose(layout.links)
+    rx, tx = np.transpose(shape.links)
     amplitude = np.abs(motion.csi[chosen]).transpose(0, 2, 3, 1)[:, rx, tx]
     finite = np.isfinite(amplitude).all(axis=(1, 2))
     amplitude, times = amplitude[finite], motion.times[chosen[finite]]
@@ -165,15 +125,15 @@ def make_walk(motion: Recording, layout: Layout | None = None) -> Walk:
     relative = np.divide(amplitude, profile, out=np.ones_like(amplitude), where=profile > 0)
     if not np.ptp(amplitude, axis=0).any():
         raise InputError("the radio repeats one packet")
-    return Walk(times - times[0], np.ascontiguousarray(relative), profile, layout)
+    return Walk(times - times[0], np.ascontiguousarray(relative), profile, shape)
 
 
-def _has_layout(motion: Recording, layout: Layout) -> NDArray[np.bool_]:
+def _has_shape(motion: Recording, shape: PacketShape) -> NDArray[np.bool_]:
     _, subcarriers, *extent = motion.csi.shape
-    if subcarriers != layout.subcarriers or (np.max(layout.links, axis=0) >= extent).any():
+    if subcarriers != shape.subcarriers or (np.max(shape.links, axis=0) >= extent).any():
         return np.zeros(len(motion), bool)
     wanted = np.zeros(extent, bool)
-    wanted[*np.transpose(layout.links)] = True
+    wanted[*np.transpose(shape.links)] = True
     return np.asarray((motion.measured == wanted).all(axis=(1, 2)))
 
 

@@ -2,78 +2,76 @@
 
 from __future__ import annotations
 
-import math
 import os
 import re
+import sys
 import tomllib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Annotated, Any, TypeVar, cast
 from urllib.parse import urlsplit
 
+import msgspec
+from msgspec import Meta, Struct
+
 from csiwatch.errors import InputError
+from csiwatch.formats.options import ReadOptions
 from csiwatch.recording import GAP_S
 
 MAX_LINKS = 64
 
+_Settings = TypeVar("_Settings", bound=Struct)
+_Positive = Annotated[float, Meta(gt=0, le=sys.float_info.max)]
 # Names go into MQTT topics and file names. Home Assistant takes no other characters.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,47}")
 
 
-@dataclass(frozen=True)
-class LinkConfig:
+class LinkConfig(Struct, frozen=True, forbid_unknown_fields=True):
     """One radio link: where its data comes from, and how to judge it."""
 
     name: str
-    source: str
-    baud: int | None = None
-    rate: float | None = None
+    source: Annotated[str, Meta(min_length=1)]
+    baud: Annotated[int, Meta(gt=0)] | None = None
+    rate: _Positive | None = None
     sender: str | None = None
     variable: str | None = None
     axes: str | None = None
-    sensitivity: float = 1.0
-    silence_s: float = 3.0
-    speed: float | None = None
+    sensitivity: _Positive = 1.0
+    silence_s: Annotated[float, Meta(ge=GAP_S, le=sys.float_info.max)] = 3.0
+    speed: _Positive | None = None
     verdicts: bool = True
     """Off for a link in another room than the one that the site knows."""
 
     def __post_init__(self) -> None:
-        _require_positive(self)
         if not _NAME.fullmatch(self.name):
             raise InputError(
                 f"{self.name!r} cannot name a link: use up to 48 of A-Z, a-z, 0-9, _ and -"
             )
-        if self.silence_s < GAP_S:
-            raise InputError(f"silence_s must be at least {GAP_S}, not {self.silence_s}")
 
     @property
-    def reading(self) -> dict[str, Any]:
-        """The options of `csiwatch.read`."""
-        return {key: getattr(self, key) for key in ("rate", "sender", "variable", "axes")}
+    def reading(self) -> ReadOptions:
+        return cast(ReadOptions, {key: getattr(self, key) for key in ReadOptions.__annotations__})
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(Struct, frozen=True, forbid_unknown_fields=True):
     """Everything that `csiwatch live` can be told, except passwords and tokens."""
 
     links: Sequence[LinkConfig]
     site: Path | None = None
-    keep_days: float | None = None
+    keep_days: _Positive | None = None
     """The site remembers it, so that a run without it does not shorten the history."""
     record: Path | None = None
-    record_limit_mb: float | None = None
+    record_limit_mb: _Positive | None = None
     dashboard: str | None = None
     """`[HOST:]PORT` or `off`. By default there is one on loopback unless all sources end."""
     mqtt: str | None = None
     mqtt_ca: Path | None = None
     discovery_prefix: str = "homeassistant"
     birth_topic: str = "homeassistant/status"
-    occupancy_hold_s: float = 300.0
-    webhook: str | None = field(default=None, repr=False)
+    occupancy_hold_s: _Positive = 300.0
+    webhook: str | None = None
 
     def __post_init__(self) -> None:
-        _require_positive(self)
         if not self.links:
             raise InputError("name a source, such as /dev/ttyUSB0, or give a --config with links")
         if len(self.links) > MAX_LINKS:
@@ -84,20 +82,29 @@ class Config:
         if sum(link.source == "-" for link in self.links) > 1:
             raise InputError("only one link can read standard input")
 
+    def __repr__(self) -> str:
+        """The webhook's URL may be a secret."""
+        return f"<Config of {', '.join(link.name for link in self.links)}>"
+
+    def link(self, name: str) -> LinkConfig:
+        return next(link for link in self.links if link.name == name)
+
 
 def load_config(sources: Sequence[str] = (), file: Path | None = None, **options: Any) -> Config:
     """The settings in `file`, with `[NAME=]SOURCE` links added and `options` overriding.
 
     An option that is `None` was not given. A link's option applies to every link.
     """
-    settings = _read_toml(file) if file else {}
-    links: list[LinkConfig] = settings.pop("links", [])
+    settings = _read_toml(Path(file)) if file else {}
+    links: list[dict[str, Any]] = settings.pop("links", [])
     for text in sources:
-        links.append(_link_from(text, taken={link.name for link in links}))
+        name, source = _named(text, taken={link["name"] for link in links})
+        links.append({"name": name, "source": source})
     given = {key: value for key, value in options.items() if value is not None}
-    of_links = {f.name: given.pop(f.name) for f in fields(LinkConfig) if f.name in given}
-    settings = {"webhook": secret("WEBHOOK_URL")} | settings | given
-    return Config([replace(link, **of_links) for link in links], **settings)
+    of_links = {key: given.pop(key) for key in LinkConfig.__struct_fields__ if key in given}
+    checked = [_checked(link | of_links, LinkConfig, f"link {link['name']}: ") for link in links]
+    settings = {"webhook": secret("WEBHOOK_URL")} | settings | given | {"links": checked}
+    return _checked(settings, Config, "")
 
 
 def secret(name: str) -> str | None:
@@ -122,70 +129,44 @@ def expanded(path: str) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-def _link_from(text: str, *, taken: set[str]) -> LinkConfig:
+def _named(text: str, *, taken: set[str]) -> tuple[str, str]:
     name, equals, source = text.partition("=")
     if equals and "/" not in name and not Path(text).exists():
-        return LinkConfig(name, source)
+        return name, source
     words = re.findall("[A-Za-z0-9]+", text if "://" in text else Path(text).stem)
     stem = "stdin" if text == "-" else "-".join(words)[:44] or "link"
     names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2)))
-    return LinkConfig(next(name for name in names if name not in taken), text)
+    return next(name for name in names if name not in taken), text
 
 
 def _read_toml(file: Path) -> dict[str, Any]:
+    """The file's keys, with its links as a list and its paths made relative to it."""
     try:
-        table = tomllib.loads(file.read_text("utf-8-sig"))
-        links = table.pop("links", {})
-        if not isinstance(links, dict) or not all(isinstance(v, dict) for v in links.values()):
-            raise InputError("each link needs a table of its own, such as [links.hall]")
-        return {
-            **_checked(table, Config, file.parent, "the top of the file"),
-            "links": [_link_in(name, link, file.parent) for name, link in links.items()],
-        }
+        settings = tomllib.loads(file.read_text("utf-8-sig"))
+        links = msgspec.convert(settings.get("links", {}), dict[str, dict[str, Any]])
+    except msgspec.ValidationError:
+        raise InputError(f"{file}: each link needs a table of its own, as [links.hall]") from None
     except ValueError as error:
         raise InputError(f"{file}: {error}") from error
+    for key in ("site", "record", "mqtt_ca"):
+        if isinstance(settings.get(key), str):
+            settings[key] = file.parent / expanded(settings[key])
+    for link in links.values():
+        source = link.get("source")
+        if isinstance(source, str) and not re.fullmatch(r"|-|COM\d+|\w+://.*", source):
+            prefix = "follow:" if source.startswith("follow:") else ""
+            link["source"] = prefix + str(file.parent / expanded(source.removeprefix(prefix)))
+    return settings | {"links": [link | {"name": name} for name, link in links.items()]}
 
 
-def _link_in(name: str, table: Mapping[str, Any], folder: Path) -> LinkConfig:
-    settings = _checked(table, LinkConfig, folder, f"[links.{name}]")
-    if not (source := settings.pop("source", None)):
-        raise InputError(f"[links.{name}] needs a source")
-    if not re.fullmatch(r"-|COM\d+|\w+://.*", source):
-        prefix = "follow:" if source.startswith("follow:") else ""
-        source = prefix + str(folder / expanded(source.removeprefix(prefix)))
-    return LinkConfig(name, source, **settings)
-
-
-def _checked(table: Mapping[str, Any], kind: type, folder: Path, where: str) -> dict[str, Any]:
-    """`table` as keywords for the dataclass `kind`. No message shows a value: it may be secret."""
-    types = {
-        key: (get_args(hint) or (hint,))[0]
-        for key, hint in get_type_hints(kind).items()
-        if key not in ("name", "links")
-    }
-    settings = {}
-    for key, value in table.items():
-        if key not in types:
-            hint = f"the keys there are {', '.join(types)}"
-            if "password" in key or "token" in key:
-                hint = "passwords and tokens come from the environment"
-            raise InputError(f"unknown key {key!r} at {where}: {hint}")
-        accepted, wanted = {
-            bool: ((bool,), "true or false"),
-            int: ((int,), "a whole number"),
-            float: ((int, float), "a number"),
-        }.get(types[key], ((str,), "text in quotes"))
-        if type(value) not in accepted:
-            raise InputError(f"{key} at {where} must be {wanted}")
-        settings[key] = folder / expanded(value) if types[key] is Path else value
-    return settings
-
-
-def _require_positive(settings: LinkConfig | Config) -> None:
-    for key, value in vars(settings).items():
-        if (
-            isinstance(value, int | float)
-            and not isinstance(value, bool)
-            and not 0 < value < math.inf
-        ):
-            raise InputError(f"{key} must be a positive number, not {value}")
+def _checked(table: dict[str, Any], kind: type[_Settings], where: str) -> _Settings:
+    """No message shows a value, since it may be a secret."""
+    try:
+        return msgspec.convert(table, kind, dec_hook=lambda _, path: Path(path))
+    except msgspec.ValidationError as error:
+        message = str(error).replace("$.", "")
+        if re.search("unknown field .*(password|token)", message):
+            message += ": passwords and tokens come from the environment"
+        elif "unknown field" in message:
+            message += f": the keys are {', '.join(kind.__struct_fields__)}"
+        raise InputError(where + message) from None

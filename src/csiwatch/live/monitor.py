@@ -2,40 +2,33 @@
 
 from __future__ import annotations
 
-import secrets
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from queue import Empty, Full, Queue
 from threading import Event as Flag
-from threading import Lock, Thread
-from typing import TYPE_CHECKING
+from threading import Thread
 
 from csiwatch.errors import CsiwatchError, InputError
+from csiwatch.events import Event
 from csiwatch.live.config import Config, LinkConfig, secret
-from csiwatch.live.events import Event
+from csiwatch.live.hub import RECENT_EVENTS, Hub
 from csiwatch.live.link import Link
-from csiwatch.live.log import EventLog, stored_events
-from csiwatch.live.outbox import Outbox
-from csiwatch.live.recorder import Recorder
-from csiwatch.live.sources import Source, open_source
+from csiwatch.live.outputs.log import EventLog
+from csiwatch.live.outputs.outbox import Outbox
+from csiwatch.live.outputs.recorder import Recorder
+from csiwatch.live.sources import LiveSource, open_source
 from csiwatch.live.sources.network import Listener, address_of
 from csiwatch.live.trouble import logger
+from csiwatch.pipeline import Pipeline
+from csiwatch.site.events import stored_events
 
-# These are imported where they are needed: a plain run should not wait for their libraries.
-if TYPE_CHECKING:
-    from csiwatch.live.mqtt import Publisher
-    from csiwatch.live.residents import Residents
-    from csiwatch.live.webhook import Webhook
-
-RECENT_EVENTS = 200
 FAREWELL_S = 5.0
 """How long receivers get, at the end, to take what is left."""
 _UNREAD_EVENTS = 10_000
 
 
-class Monitor:
+class Monitor(Hub):
     """Watches the links of a `Config`, from `with` to the end of that block.
 
     `sources` replaces the source of the links that it names.
@@ -46,17 +39,11 @@ class Monitor:
         ...         print(event.kind, event.time_s)
     """
 
-    def __init__(self, config: Config, *, sources: Mapping[str, Source] | None = None) -> None:
-        self.run_id = secrets.token_hex(4)
-        self.links: dict[str, Link] = {}
-        self.residents: Residents | None = None
+    def __init__(self, config: Config, *, sources: Mapping[str, LiveSource] | None = None) -> None:
+        super().__init__(config, self._hand_over)
         self.dashboard_url: str | None = None
-        self.recent: deque[Event] = deque(maxlen=RECENT_EVENTS)
-        self._config, self._given_sources = config, sources or {}
-        self._log: EventLog | None = None
-        self._receivers: list[Publisher | Webhook] = []
+        self._given_sources = sources or {}
         self._unread: Queue[Event | None] = Queue(_UNREAD_EVENTS)
-        self._publishing = Lock()
         self._stop, self._stop_receivers, self._closing = Flag(), Flag(), Flag()
         self._watchers: list[Thread] = []
         self._watching = len(config.links)
@@ -93,27 +80,15 @@ class Monitor:
         """Close any open motion and let `events` end."""
         self._stop.set()
 
-    def problems(self) -> list[str]:
-        """What is wrong with the event log and the receivers."""
-        parts = [self._log, *self._receivers]
-        return [part.trouble.message for part in parts if part and part.trouble.message]
-
-    def publish(self, event: Event) -> None:
-        """An event is stored before anybody hears of it."""
-        with self._publishing:
-            outboxes = [receiver.outbox for receiver in self._receivers if receiver.offer(event)]
-            if self._log:
-                self._log.add(event, [box.receiver for box in outboxes if event.is_alert])
-            for outbox in outboxes:
-                outbox.add(event)
-            self.recent.append(event)
+    def _hand_over(self, event: Event) -> None:
         while not self._closing.is_set():
             with suppress(Full):
                 self._unread.put(event, timeout=0.25)
                 break
 
     def _prepare(self) -> None:
-        config = self._config
+        # Optional parts are imported here: a plain run should not wait for their libraries.
+        config = self.config
         sources = [self._open(link) for link in config.links]
         if config.site:
             from csiwatch.live.residents import Residents
@@ -128,18 +103,23 @@ class Monitor:
                 recorder = Recorder(config.record, link.name, limit_mb=config.record_limit_mb)
             elif config.record:
                 logger.warning(f"{link.name}: not recorded, because it is a file already")
+            walks = bool(self.residents and link.verdicts)
+            pipeline = Pipeline(link.name, sensitivity=link.sensitivity, walks=walks)
+            show = self.waterfalls[link.name].add
             self.links[link.name] = Link(
-                link, source, self.publish, residents=self.residents, recorder=recorder
+                link, source, pipeline, emit=self.take, show=show, recorder=recorder
             )
         self._add_receivers()
-        lasts = any(source.endless for source in sources) or any(k.speed for k in config.links)
+        lasts = any(it.endless and not it.piped for it in sources) or any(
+            k.speed for k in config.links
+        )
         if config.dashboard != "off" and (config.dashboard or lasts):
-            from csiwatch.live.dashboard import serve
+            from csiwatch.live.dashboard.server import serve
 
             self.dashboard_url = self._cleanup.enter_context(serve(self, config.dashboard))
             logger.info(f"dashboard: {self.dashboard_url}")
 
-    def _open(self, link: LinkConfig) -> Source:
+    def _open(self, link: LinkConfig) -> LiveSource:
         source = self._given_sources.get(link.name) or open_source(link)
         self._cleanup.callback(source.close)
         if isinstance(source, Listener):
@@ -147,23 +127,19 @@ class Monitor:
         return source
 
     def _add_receivers(self) -> None:
-        config = self._config
+        config = self.config
         if config.mqtt:
-            from csiwatch.live.mqtt import Broker, Publisher
+            from csiwatch.live.outputs.mqtt import Broker, Publisher
 
             broker = Broker(config)
             for name, link in self.links.items():
                 outbox = Outbox(f"mqtt/{name}", self._log)
                 self._receivers.append(Publisher(broker, config, link, outbox, self.names))
         if url := config.webhook:
-            from csiwatch.live.webhook import Webhook
+            from csiwatch.live.outputs.webhook import Webhook
 
             outbox = Outbox("webhook", self._log)
             self._receivers.append(Webhook(url, outbox, token=secret("WEBHOOK_TOKEN")))
-
-    def names(self) -> frozenset[str]:
-        """The residents, as of a second ago."""
-        return self.residents.names if self.residents else frozenset()
 
     def _start(self) -> None:
         senders = [self._spawn(receiver.run, self._stop_receivers) for receiver in self._receivers]
@@ -195,7 +171,7 @@ class Monitor:
             if len(self.links) == 1:
                 self._bad_input = InputError(f"{link.name}: {error}")
             else:
-                link.detector.lose(str(error))
+                link.lose(str(error))
                 logger.warning(f"{link.name}: {error}")
                 self._bad_input = InputError("not every source could be read")
         else:

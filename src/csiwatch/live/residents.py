@@ -10,12 +10,12 @@ from threading import Lock
 from typing import Any
 
 from csiwatch.errors import CsiwatchError, InputError
-from csiwatch.identity.people import ENOUGH_WALKS, check_name
 from csiwatch.identity.recogniser import Verdict, undecided
-from csiwatch.identity.site import Site
 from csiwatch.identity.walks import make_walk
 from csiwatch.live.trouble import logger
 from csiwatch.recording import Recording
+from csiwatch.site.residents import ENOUGH_WALKS, check_name
+from csiwatch.site.site import Site
 
 ENROLMENT_S = 900.0
 """An enrolment that nobody finishes is dropped after this long, since it suspends verdicts."""
@@ -126,5 +126,5 @@ class Residents:
     def _doubt_about(self, motion: Recording) -> str | None:
         """How the link differs from the enrolled one. Raises if the site cannot take the walk."""
         recogniser = self._site.serving().recogniser
-        walk = make_walk(motion, recogniser.link.layout if recogniser else None)
-        return recogniser.link.objection(walk) if recogniser else None
+        walk = make_walk(motion, recogniser.room.packet_shape if recogniser else None)
+        return recogniser.room.objection(walk) if recogniser else None

@@ -1,6 +1,6 @@
 """When did somebody move?"""
 
-from csiwatch.motion.methods import Explanation, explain, segment
+from csiwatch.motion.explanation import Explanation, explain
 from csiwatch.motion.segmenter import Segmenter
 
-__all__ = ["Explanation", "Segmenter", "explain", "segment"]
+__all__ = ["Explanation", "Segmenter", "explain"]

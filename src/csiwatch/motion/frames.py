@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.arrays import join_padded
 from csiwatch.compiled import kernel
 from csiwatch.motion.tuning import Tuning
 from csiwatch.recording import GAP_S
+from csiwatch.signal.gain import scale_row
 
 Floats = NDArray[np.float32]
 
@@ -35,10 +37,10 @@ class Frames(NamedTuple):
         return Frames._make(field[start:stop] for field in self)
 
     def followed_by(self, later: Frames) -> Frames:
-        return Frames._make(map(_append, self, later))
+        return Frames._make(join_padded([self[i], later[i]]) for i in range(len(self)))
 
 
-class Framer:
+class FrameAverager:
     """Averages packets into frames, leaving out those that are blank, repeated or a trickle."""
 
     def __init__(self, tuning: Tuning) -> None:
@@ -51,8 +53,8 @@ class Framer:
 
     @property
     def open_since(self) -> float:
-        """The time of the first packet that is in no frame yet. Valid after `push`."""
-        return float(self._times[self._first])
+        """The time of the first packet that is in no frame yet; infinite if there is none."""
+        return float(self._times[self._first]) if self._first < len(self._times) else np.inf
 
     def push(
         self, csi: NDArray[np.complex64 | np.float32], times: NDArray[np.float64]
@@ -62,7 +64,7 @@ class Framer:
         known = np.concatenate([self._latest_times, times])
         _blank_trickle(known, amplitudes.reshape(len(times), -1))
         self._latest_times = known[-_RATE_STEPS:]
-        self._amplitudes = _append(self._amplitudes, amplitudes)
+        self._amplitudes = join_padded([self._amplitudes, amplitudes])
         self._times = np.concatenate([self._times, times])
         return self._close_frames(final=False)
 
@@ -95,16 +97,6 @@ class Framer:
         last = bounds[count] - 1
         self._amplitudes, self._times, self._first = self._amplitudes[last:], self._times[last:], 1
         return frames.part(0, kept) if kept else None
-
-
-def _append(old: Any, new: Any) -> NDArray[Any]:
-    """Join along time, with zeros for the antennas and streams that only one side has."""
-    if old.shape[1:] == new.shape[1:]:
-        return np.concatenate([old, new])
-    joined = np.zeros((len(old) + len(new), *np.maximum(old.shape[1:], new.shape[1:])), new.dtype)
-    joined[: len(old)][*map(slice, old.shape)] = old
-    joined[len(old) :][*map(slice, new.shape)] = new
-    return joined
 
 
 @kernel()
@@ -185,15 +177,10 @@ def _average(
 @kernel(inline=True)
 def _normalise(amplitudes: Floats, packet: int, link: int, rows: Floats, row: int) -> bool:
     """Copy one link's amplitudes to a row, with a mean of 1. False if there are none."""
-    width = rows.shape[1]
-    total = np.float32(0)
-    for k in range(width):
+    for k in range(rows.shape[1]):
         value = amplitudes[packet, k, link]
         rows[row, k] = value if value < np.inf else np.float32(0)
-        total += rows[row, k]
-    for k in range(width):
-        rows[row, k] *= np.float32(width) / total
-    return bool(0 < total < np.inf)
+    return scale_row(rows, row)
 
 
 @kernel(inline=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.intervals import Interval
-from csiwatch.motion.decision import Decider
+from csiwatch.motion.cusum import Cusum
 from csiwatch.motion.frames import Frames
 from csiwatch.motion.novelty import measure_novelty
 from csiwatch.motion.score import Scorer
@@ -25,6 +26,10 @@ class Scores(NamedTuple):
     thresholds: NDArray[np.float64]
     """As a mean squared relative change of amplitude."""
 
+    @staticmethod
+    def join(parts: list[Scores]) -> Scores:
+        return Scores._make(map(np.concatenate, zip(*parts, strict=True)))
+
 
 class Run:
     """Holds each frame back until its later neighbours have come, and then judges it."""
@@ -33,13 +38,19 @@ class Run:
         self, tuning: Tuning, sensitivity: float, on_scores: Callable[[Scores], object]
     ) -> None:
         self._tuning, self._sensitivity, self._on_scores = tuning, sensitivity, on_scores
-        self._scorer, self._decider = Scorer(tuning), Decider(tuning)
+        self._scorer, self._cusum = Scorer(tuning), Cusum(tuning)
         self._frames: Frames | None = None
         self._judged = 0  # the first frames are only there as neighbours
 
     @property
     def moving_since(self) -> float | None:
-        return self._decider.moving_since
+        return self._cusum.moving_since
+
+    @property
+    def settled_until(self) -> float:
+        if (settled := self._cusum.settled_until) is not None:
+            return settled
+        return -math.inf if self._frames is None else float(self._frames.spans[0, 0])
 
     def push(self, frames: Frames) -> list[Interval]:
         if self._frames is not None:
@@ -67,4 +78,4 @@ class Run:
             self._on_scores(
                 Scores(spans[known, 0], scores[known], thresholds[known] / self._sensitivity)
             )
-        return self._decider.push(spans, scores, final=final)
+        return self._cusum.push(spans, scores, final=final)

@@ -10,7 +10,7 @@ import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
-from csiwatch.motion.frames import FEWEST_PER_S, Framer, Frames
+from csiwatch.motion.frames import FEWEST_PER_S, FrameAverager, Frames
 from csiwatch.motion.judging import Run, Scores
 from csiwatch.motion.tuning import DEFAULT, Tuning
 from csiwatch.recording import GAP_S, Recording
@@ -50,16 +50,34 @@ class Segmenter:
         self.heard_until: float | None = None
         self._sensitivity, self._tuning = sensitivity, tuning
         self._on_gap, self._on_scores = on_gap, on_scores
-        self._framer = Framer(tuning)
+        self._averager = FrameAverager(tuning)
         self._run: Run | None = None
         self._subcarriers = 0
         self._first_time, self._last_time = math.inf, -math.inf
+        self._last_packet = -math.inf
         self._judged_any = False
 
     @property
     def moving_since(self) -> float | None:
         """The start of the motion that is going on, or None."""
         return self._run.moving_since if self._run else None
+
+    @property
+    def settled_until(self) -> float:
+        """No new interval will start before this time, and the open one will not end before it."""
+        if self._run:
+            return self._run.settled_until
+        return min(self._averager.open_since, self._last_time)
+
+    @property
+    def is_silent(self) -> bool:
+        """Whether the clock has advanced so far beyond the last packet that this is a gap."""
+        return self._last_time - max(self._last_packet, self._first_time) > GAP_S
+
+    def advance(self, time: float) -> list[Interval]:
+        """The stream's clock has reached `time` without a packet. A gap ends any open interval."""
+        self._first_time, self._last_time = min(self._first_time, time), max(self._last_time, time)
+        return self.interrupt() if self.is_silent else []
 
     def push(self, chunk: Recording) -> list[Interval]:
         """Take the next packets, and return the intervals that have ended."""
@@ -69,20 +87,20 @@ class Segmenter:
         found = []
         if chunk.csi.shape[1] != self._subcarriers:
             found += self.interrupt()
-            self._framer, self._subcarriers = Framer(self._tuning), chunk.csi.shape[1]
+            self._averager, self._subcarriers = FrameAverager(self._tuning), chunk.csi.shape[1]
         self._first_time = min(self._first_time, float(chunk.times[0]))
-        self._last_time = float(chunk.times[-1])
+        self._last_time = self._last_packet = float(chunk.times[-1])
         step = max(1, _BLOCK_VALUES // chunk.csi[0].size)
         for start in range(0, len(chunk), step):
             block = slice(start, start + step)
-            found += self._take(self._framer.push(chunk.csi[block], chunk.times[block]))
-        if self._silence_until(self._framer.open_since):  # packets come, but blank or frozen
+            found += self._take(self._averager.push(chunk.csi[block], chunk.times[block]))
+        if self._silence_until(self._averager.open_since):  # packets come, but blank or frozen
             found += self._end_run()
         return found
 
     def interrupt(self) -> list[Interval]:
         """Judge what is still open, because the signal is lost. Pushing may go on afterwards."""
-        return self._take(self._framer.flush()) + self._end_run()
+        return self._take(self._averager.flush()) + self._end_run()
 
     def finish(self) -> list[Interval]:
         """Judge the end of the input. Raises `InputError` if none of it could be judged."""

@@ -13,10 +13,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from csiwatch.batch import replacing
 from csiwatch.intervals import Interval
-from csiwatch.motion.paper import relative_amplitude
 from csiwatch.recording import GAP_S, Recording
+from csiwatch.replacing import replacing
+from csiwatch.signal.antenna_ratio import relative_amplitude
 
 MOTION_COLOUR = "#e69f00"
 THRESHOLD_COLOUR = "#c1272d"
@@ -141,7 +141,10 @@ def save(figure: Figure, path: str | PathLike[str], *, title: str = "") -> None:
     figure.suptitle(title, x=_LEFT, y=0.985, ha="left", fontweight="bold", parse_math=False)
     with replacing(path) as partial, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a title in another script
-        figure.savefig(partial, format=path.suffix[1:].lower())
+        # The maker's name lets a command tell its own picture, which it may replace.
+        format = path.suffix[1:].lower()
+        maker = {"png": "Software", "pdf": "Creator", "svg": "Creator"}.get(format)
+        figure.savefig(partial, format=format, metadata={maker: "csiwatch"} if maker else None)
 
 
 def _columns(panel: Axes, times: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from csiwatch.batch import replacing
 from csiwatch.formats.labels import Labels, Span, write_labels
 from csiwatch.intervals import Interval
 from csiwatch.recording import Recording
+from csiwatch.replacing import replacing
 from csiwatch.simulation.channel import Channel, Mover
 from csiwatch.simulation.radio import Radio, Receiver
 from csiwatch.simulation.room import Room

@@ -8,12 +8,13 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from csiwatch.arrays import TINY, Floats
 from csiwatch.identity.openset import HeldOut
 from csiwatch.identity.pattern import WINDOW_S
 from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.roster import Roster
-from csiwatch.identity.signals import TINY
-from csiwatch.identity.walks import Floats, Walk
+from csiwatch.identity.walks import Walk
+from csiwatch.signal.gain import unit_mean
 
 _SHRINKAGE = 0.1
 _FEWEST_PACKETS = 3
@@ -54,11 +55,10 @@ class MeanAmplitude:
     @classmethod
     def _levels(cls, walk: Walk) -> Floats:
         """`[window, channel]`"""
-        amplitude = (walk.relative * walk.profile).reshape(len(walk.times), -1).astype(np.float64)
-        amplitude /= amplitude.mean(axis=1, keepdims=True) + TINY
+        amplitude = unit_mean(walk.relative * walk.profile).reshape(len(walk.times), -1)
         runs = (amplitude[window] for window in walk.windows(WINDOW_S, WINDOW_S / 2))
         return np.array(
-            [run[: max(int(cls.SEEN * len(run)), _FEWEST_PACKETS)].mean(0) for run in runs]
+            [run[: max(int(cls.SEEN * len(run)), _FEWEST_PACKETS)].mean(0, float) for run in runs]
         )
 
 

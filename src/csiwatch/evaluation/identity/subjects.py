@@ -13,7 +13,8 @@ import numpy as np
 from csiwatch.errors import InputError
 from csiwatch.formats import read
 from csiwatch.formats.labels.rows import Row, parse_rows
-from csiwatch.identity.walks import Layout, Walk, find_walks, layout_of, make_walk
+from csiwatch.identity.walks import PacketShape, Walk, make_walk, packet_shape_of
+from csiwatch.offline import find_walks
 from csiwatch.recording import Recording
 
 CLIP_S = 5.0
@@ -39,9 +40,9 @@ class Subject:
 
 
 class Subjects(dict[str, Subject]):
-    """People by name. The first walk sets the radio's layout, as it does in a site."""
+    """People by name. The first walk sets the radio's packet_shape, as it does in a site."""
 
-    layout: Layout | None = None
+    packet_shape: PacketShape | None = None
 
     def enrol(self, person: str, recording: Recording, visit: str) -> None:
         subject = self.setdefault(person, Subject())
@@ -53,9 +54,9 @@ class Subjects(dict[str, Subject]):
 
     def _walks(self, recording: Recording) -> Iterator[Walk]:
         for motion in find_walks(recording):
-            self.layout = self.layout or layout_of(motion)
+            self.packet_shape = self.packet_shape or packet_shape_of(motion)
             with suppress(InputError):
-                yield make_walk(motion, self.layout)
+                yield make_walk(motion, self.packet_shape)
 
 
 def read_entries(

@@ -14,10 +14,14 @@ from csiwatch.formats import records as r
 from csiwatch.formats.records import Bytes, Format, Integers, Layout, Parts, u8
 
 _MARKER = int.from_bytes(b"CSI_DATA", "little")
-_COLUMN = rb"(?:(?:(?!\1)[^\n\[]){0,24}\1)"
+# Nothing is tried twice, so that text full of false markers is passed over quickly.
 _RECORD = re.compile(
-    rb'CSI_DATA"?([,;\t|])[^\n]{0,90}?(?:[0-9A-Fa-f]{2}:){5}'
-    rb'(?:%b{12}|%b{22,24})[" ]*(?:\[|[A-Za-z0-9+/]{32})' % (_COLUMN, _COLUMN)
+    rb'CSI_DATA"?(?:%b)[" ]*+(?:\[|[A-Za-z0-9+/]{32})'
+    % b"|".join(
+        rb"[S](?>[^\n]{0,90}?(?:[0-9A-Fa-f]{2}:){5})(?:[^S\n\[]{0,24}+[S]){12}"
+        rb"(?:(?:[^S\n\[]{0,24}+[S]){10,12})?".replace(b"S", separator)
+        for separator in (b",", b";", b"\t", b"|")
+    )
 )
 _UNIX_TIME = re.compile(rb"(?<![\d.])[12]\d{9}(?:\.\d+)?(?![\d.])")
 _LONGEST_LINE = 1 << 14
@@ -48,7 +52,7 @@ _BLOCKS = {
 
 
 def find(data: bytes, start: int) -> int:
-    match = _RECORD.search(data, start)
+    match = b":" in data and _RECORD.search(data, start)
     return match.start() if match else -1
 
 

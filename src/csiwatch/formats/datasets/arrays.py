@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,15 @@ from csiwatch.formats.datasets.names import is_clock_name, last_word
 from csiwatch.formats.datasets.timing import best_timing
 from csiwatch.formats.datasets.values import Survey, Values, interleaved_antennas, meaning_of
 from csiwatch.formats.records import MISSING_VALUES, Integers
-from csiwatch.formats.senders import choose_sender, sender_name, sender_notes
-from csiwatch.recording import Recording, Source
+from csiwatch.formats.senders import (
+    SECOND,
+    SenderChoice,
+    choose_sender,
+    opening_length,
+    sender_name,
+    sender_notes,
+)
+from csiwatch.recording import Chunk, Recording, Silence, Source
 
 _BLOCK_VALUES = 1 << 18
 _SAMPLE_VALUES = 1 << 15
@@ -38,6 +46,7 @@ class ArrayFile:
         sender: int | None,
         variable: str | None,
         axes: str | None,
+        follows: bool = False,
     ) -> None:
         name, self._array = choose_csi(variables, variable)
         vectors = {
@@ -57,9 +66,6 @@ class ArrayFile:
         )
         self._notes, self._skipped = [*source.notes], Counter(source.skipped)
 
-        self._ours = np.ones(self._packets, bool)
-        source = self._choose_sender(find_addresses(variables, self._packets), sender, source)
-        self._choose_subcarriers(name)
         stamps = {key: beside[key].flat().astype(float) for key in beside if is_clock_name(key)}
         timing = best_timing(stamps, rate=rate)
         self._times = timing.times if timing else None
@@ -74,6 +80,10 @@ class ArrayFile:
                 lack += f" ({key!r} does not hold plain numbers or times that keep rising)"
                 self._notes.append(f"{lack}, so its packets were spaced evenly")
             self._rate = stated or needed_rate(rate, because=lack)
+        self._ours = np.ones(self._packets, bool)
+        addresses = find_addresses(variables, self._packets)
+        source = self._choose_sender(addresses, sender, source, follows=follows)
+        self._choose_subcarriers(name)
         self._source = replace(source, notes=tuple(self._notes), skipped=dict(+self._skipped))
 
     def read(self) -> Recording:
@@ -94,11 +104,18 @@ class ArrayFile:
         for rows, block in self._blocks():
             yield Recording(
                 block.take(self._positions, axis=1),
-                rows / self._rate if self._times is None else self._times[rows],
+                self._times_of(rows),
                 subcarriers=self._subcarriers,
                 rssi=None if self._rssi is None else self._rssi[rows],
                 source=self._source,
             )
+
+    def follow(self) -> Iterator[Chunk]:
+        first, last = self._times_of(np.array([0, self._packets - 1])).tolist()
+        yield from chain([Silence(first)], self.chunks(), [Silence(last)])
+
+    def _times_of(self, rows: NDArray[np.intp]) -> NDArray[np.float64]:
+        return rows / self._rate if self._times is None else self._times[rows]
 
     def _guess_axes(self, vectors: Mapping[str, Variable]) -> list[str | None]:
         shape = self._array.shape
@@ -112,13 +129,22 @@ class ArrayFile:
             signed=corner is not None and corner.dtype.kind != "c" and (corner < 0).mean() > 0.1,
         )
 
-    def _choose_sender(self, addresses: Integers, wanted: int | None, source: Source) -> Source:
+    def _choose_sender(
+        self, addresses: Integers, wanted: int | None, source: Source, *, follows: bool
+    ) -> Source:
         names, counts = np.unique(addresses, return_counts=True)
         senders = Counter(dict(zip(names.tolist(), counts.tolist(), strict=True)))
         chosen = choose_sender(senders, wanted)
         if not any(senders):
             return source
-        self._ours &= addresses == chosen
+        self._ours = addresses == chosen
+        if follows:
+            times = (SECOND * self._times_of(np.arange(self._packets))).round().astype(np.int64)
+            first = slice(opening_length(times, addresses))
+            goes_on = first.stop < len(times)
+            choice = SenderChoice(times[first], addresses[first], wanted=wanted, goes_on=goes_on)
+            self._ours, chosen = choice.keep(times, addresses), choice.sender
+            self._notes += choice.changes
         self._notes += sender_notes(chosen, senders)
         named = {sender_name(sender): packets for sender, packets in senders.most_common()}
         return replace(source, sender=sender_name(chosen), senders=named)

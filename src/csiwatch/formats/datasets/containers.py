@@ -13,8 +13,8 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from csiwatch.errors import InputError
-from csiwatch.formats.datasets.matlab import arrays_in
-from csiwatch.formats.scratch import IN_MEMORY_BYTES, pieces, scratch_file
+from csiwatch.formats.datasets.matlab import arrays_in, text_rows
+from csiwatch.formats.scratch import IN_MEMORY_BYTES, check_expansion, pieces, scratch_file
 
 _MOST_COMPRESSION = 2000
 
@@ -114,6 +114,7 @@ def _open_npz(file: IO[bytes], resources: ExitStack) -> dict[str, Variable]:
         names = [name for name in archive.namelist() if name.endswith(".npy")]
         if not names:
             raise InputError("it is a zip archive or a workbook; unpack it, or save it as CSV")
+        check_expansion(file.seek(0, 2), sum(archive.getinfo(name).file_size for name in names))
         for name in names:
             with archive.open(name) as member:
                 unpacked = scratch_file(resources, pieces(member))
@@ -139,7 +140,10 @@ def _open_hdf5(file: IO[bytes], resources: ExitStack, *, matlab: bool) -> dict[s
                 return values["real"] + 1j * values["imag"] if in_parts else values
 
         variable = Variable(item.shape, np.dtype(complex) if in_parts else item.dtype, load)
-        variables[name.replace("/", ".")] = _transposed(variable) if matlab else variable
+        variable = _transposed(variable) if matlab else variable
+        if item.attrs.get("MATLAB_class") == b"char":
+            variable = Variable.of(text_rows(variable.load(())))
+        variables[name.replace("/", ".")] = variable
 
     resources.enter_context(h5py.File(file, "r")).visititems(visit)
     return variables

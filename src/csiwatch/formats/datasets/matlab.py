@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.formats.scratch import check_expansion, most_unpacked
+
 _HEADER = 128
 _COMPRESSED = 15
 _CELL, _STRUCT, _TEXT, _NUMBERS = 1, 2, 4, range(6, 16)
@@ -36,8 +38,15 @@ def arrays_in(data: bytes) -> Iterator[tuple[str, NDArray[Any]]]:
     order = "<" if data[_HEADER - 2 : _HEADER] == b"IM" else ">"
     for kind, body in _elements(memoryview(data)[_HEADER:], order):
         if kind == _COMPRESSED:
-            kind, body = next(_elements(memoryview(zlib.decompress(body)), order))
+            unpacked = zlib.decompressobj().decompress(body, most_unpacked(len(body)) + 1)
+            check_expansion(len(body), len(unpacked))
+            kind, body = next(_elements(memoryview(unpacked), order))
         yield from _flattened(*_matrix(body, order))
+
+
+def text_rows(codes: NDArray[Any]) -> NDArray[np.str_]:
+    """A matrix of characters as one string for each row."""
+    return np.array(["".join(map(chr, row)).rstrip() for row in np.atleast_2d(codes).tolist()])
 
 
 def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
@@ -76,7 +85,7 @@ def _matrix(body: memoryview, order: str) -> tuple[str, Any]:
         ]
     array = numbers(content[0])
     if form == _TEXT:
-        return name, np.array("".join(map(chr, array.tolist())))
+        return name, text_rows(array.reshape((numbers(shape)[0] or 1, -1), order="F"))
     if flags & _COMPLEX:
         array = array.astype(np.complex64)
         array.imag = numbers(content[1])
@@ -95,7 +104,7 @@ def _flattened(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
             yield from _flattened(f"{name}.{field}", [item.get(field) for item in items])
     elif len(items) == 1:
         yield from _flattened(name, items[0])
-    elif items and all(isinstance(it, np.ndarray) and it.dtype.kind != "U" for it in items):
+    elif items and all(isinstance(it, np.ndarray) for it in items):
         yield from _flattened(name, _stacked(items))
 
 

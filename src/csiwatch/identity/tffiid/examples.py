@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from csiwatch.arrays import Floats, Indices
 from csiwatch.identity.tffiid.preprocessing import AMPLITUDES, SPECTRUM, align, series
 from csiwatch.identity.tffiid.settings import Settings
-from csiwatch.identity.walks import Floats, Indices, Walk
+from csiwatch.identity.walks import Walk
 
 _SHORTEST_CROP = 0.55
 _ROOM_CHANGES = 0.8

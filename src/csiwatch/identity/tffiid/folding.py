@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from csiwatch.arrays import Floats
 from csiwatch.identity.tffiid.inference import Dense, FoldedNetwork
 from csiwatch.identity.tffiid.network import Network
-from csiwatch.identity.walks import Floats
 
 
 @torch.no_grad()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csiwatch.identity.signals import TINY
+from csiwatch.arrays import TINY, Floats
 from csiwatch.identity.tffiid.kernels import (
     add_and_normalise,
     rectified_dot,
@@ -15,7 +15,7 @@ from csiwatch.identity.tffiid.kernels import (
 )
 from csiwatch.identity.tffiid.preprocessing import windows
 from csiwatch.identity.tffiid.settings import Settings
-from csiwatch.identity.walks import Floats, Walk
+from csiwatch.identity.walks import Walk
 
 _CACHED_WEIGHTS = 2**16  # heads are taken in groups that fit the processor's cache
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from csiwatch.arrays import Floats
 from csiwatch.compiled import kernel
-from csiwatch.identity.walks import Floats
 
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _NORM_EPSILON = np.float32(1e-5)

@@ -1,4 +1,4 @@
-"""Pre-training, training and calibration of one network."""
+"""Pre-training and training of one network."""
 
 from __future__ import annotations
 
@@ -8,33 +8,26 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from csiwatch.identity.openset import HeldOut
+from csiwatch.arrays import Floats
 from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.roster import Roster
+from csiwatch.identity.tffiid.calibration import calibrate, held_out_walks
 from csiwatch.identity.tffiid.examples import Examples
 from csiwatch.identity.tffiid.folding import fold
-from csiwatch.identity.tffiid.inference import NetworkEncoder, unit
+from csiwatch.identity.tffiid.inference import FoldedNetwork
 from csiwatch.identity.tffiid.network import Features, Network
 from csiwatch.identity.tffiid.preprocessing import series, windows
 from csiwatch.identity.tffiid.settings import Settings
-from csiwatch.identity.walks import Floats, Walk
+from csiwatch.identity.walks import Walk
 
 Progress = Callable[[str, int, float], None]
 """Called after each epoch with the stage, the epoch's number and its loss."""
 
 _LEARNING_RATE = 1e-3
 _MASKED = 0.3
-_HELD_OUT = 0.3
 _PROGRESS = 0.02  # a smaller fall of the held-out loss does not count as one
-
-
-def held_out_walks(roster: Roster) -> NDArray[np.bool_]:
-    """`[walk]`: about the last third of each person's folds, and so of their visits."""
-    counts = np.array([roster.folds[roster.labels == label].max() + 1 for label in roster.labels])
-    return np.asarray(roster.folds >= counts - np.ceil(_HELD_OUT * counts))
 
 
 class Trainer:
@@ -45,8 +38,8 @@ class Trainer:
         self._held = held_out_walks(roster)
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         people = roster.by_person(~self._held)
-        self._across_visits = all(map(roster.spans_visits, range(len(people))))
-        self._examples = Examples(people, settings, changing_room=self._across_visits)
+        across_visits = all(map(roster.spans_visits, range(len(people))))
+        self._examples = Examples(people, settings, changing_room=across_visits)
         samples = np.vstack([series(walk, settings) for walks in people for walk in walks])
         self._centre = torch.as_tensor(samples.mean(axis=0), device=self._device)
         self._scale = torch.as_tensor(samples.std(axis=0) + 1e-4, device=self._device)
@@ -70,20 +63,14 @@ class Trainer:
             if waited >= self._settings.patience:
                 break
 
-    def calibrate(self) -> Recogniser:
-        """The best network so far, with a limit from the walks that it never learnt from."""
+    def folded(self) -> FoldedNetwork:
+        """The best network so far."""
         assert self.best
         self.network.load_state_dict(self.best)
-        folded = fold(self.network.eval(), self._centre, self._scale)
-        roster, held = self._roster, self._held
-        embeddings = np.array([folded.embedding(walk) for walk in roster.walks])
-        is_own = roster.labels == np.arange(len(roster.names))[:, None]
-        distances = 1 - embeddings[held] @ unit((is_own & ~held) @ embeddings).T
-        encoder = NetworkEncoder(folded, unit(is_own @ embeddings))
-        held_out = HeldOut(
-            distances, roster.labels[held], across_visits=self._across_visits, trained_apart=True
-        )
-        return Recogniser.around(encoder, held_out, roster)
+        return fold(self.network.eval(), self._centre, self._scale)
+
+    def calibrate(self) -> Recogniser:
+        return calibrate(self.folded(), self._roster)
 
     def standardised(self, tokens: Floats) -> Tensor:
         return (torch.as_tensor(tokens, device=self._device) - self._centre) / self._scale

@@ -1,9 +1,7 @@
 """What the page asks of the monitor."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -13,42 +11,40 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from csiwatch.errors import CsiwatchError, InputError
-from csiwatch.live.events import Event
-from csiwatch.live.waterfall import COLUMN_S, COLUMNS
-
-if TYPE_CHECKING:
-    from csiwatch.live.monitor import Monitor
+from csiwatch.events import Event
+from csiwatch.live.dashboard.waterfall import COLUMN_S, COLUMNS
+from csiwatch.live.hub import Hub
 
 
-def application(monitor: Monitor) -> Starlette:
+def application(hub: Hub) -> Starlette:
     async def state(request: Request) -> Response:
         asked = request.query_params
-        link = monitor.links.get(asked.get("link", ""), next(iter(monitor.links.values())))
-        same_run = asked.get("run") == monitor.run_id
+        link = hub.links.get(asked.get("link", ""), next(iter(hub.links.values())))
+        same_run = asked.get("run") == hub.run_id
         try:
             after = int(asked.get("after", -1)) if same_run else -1
         except ValueError:
             raise InputError("after must be a whole number") from None
         return JSONResponse(
             {
-                "run": monitor.run_id,
-                "links": [each.health() for each in monitor.links.values()],
-                "problems": monitor.problems(),
+                "run": hub.run_id,
+                "links": [each.health() for each in hub.links.values()],
+                "problems": hub.problems(),
                 "waterfall": {
                     "link": link.name,
                     "column_s": COLUMN_S,
                     "width": COLUMNS,
-                    "columns": link.waterfall.after(after),
-                    "motions": list(link.detector.motions),
+                    "columns": hub.waterfalls[link.name].after(after),
+                    "motions": list(hub.waterfalls[link.name].motions),
                 },
-                "newest_event": monitor.recent[-1].id if monitor.recent else None,
-                "site": _site(monitor),
+                "newest_event": hub.recent[-1].id if hub.recent else None,
+                "site": _site(hub),
             }
         )
 
     async def events(request: Request) -> Response:
-        names = monitor.names()
-        return JSONResponse([event.naming_only(names).as_dict() for event in monitor.recent.copy()])
+        names = hub.names()
+        return JSONResponse([event.naming_only(names).as_dict() for event in hub.recent.copy()])
 
     async def enrolment(request: Request) -> Response:
         try:
@@ -57,7 +53,7 @@ def application(monitor: Monitor) -> Starlette:
             order = None
         if not isinstance(order, dict):
             raise InputError("send a JSON object")
-        return JSONResponse({"notes": await run_in_threadpool(_enrol, monitor, order)})
+        return JSONResponse({"notes": await run_in_threadpool(_enrol, hub, order)})
 
     async def refuse(request: Request, error: Exception) -> Response:
         return PlainTextResponse(str(error), 400)
@@ -73,19 +69,19 @@ def application(monitor: Monitor) -> Starlette:
     )
 
 
-def _site(monitor: Monitor) -> dict[str, Any] | None:
-    if not (residents := monitor.residents):
+def _site(hub: Hub) -> dict[str, Any] | None:
+    if not (residents := hub.residents):
         return None
     people = [{"name": p.name, "walks": p.walks, "enough": p.enough} for p in residents.people]
     return {"people": people, "enrolment": residents.progress()}
 
 
-def _enrol(monitor: Monitor, order: dict[str, Any]) -> list[str]:
-    if not (residents := monitor.residents):
+def _enrol(hub: Hub, order: dict[str, Any]) -> list[str]:
+    if not (residents := hub.residents):
         raise InputError("start csiwatch live with --site DIR to enrol somebody")
     match order:
-        case {"action": "begin", "name": str(name), "link": str(link)} if link in monitor.links:
-            if not monitor.links[link].judges_walks:
+        case {"action": "begin", "name": str(name), "link": str(link)} if link in hub.links:
+            if not hub.config.link(link).verdicts:
                 raise InputError(f"{link} has verdicts = false: choose another link")
             residents.begin(name, link)
         case {"action": "discard"}:
@@ -94,8 +90,8 @@ def _enrol(monitor: Monitor, order: dict[str, Any]) -> list[str]:
             residents.cancel()
         case {"action": "save"}:
             name, link, notes = residents.save()
-            time_s = monitor.links[link].detector.heard_until
-            monitor.publish(Event("enrolled", link, time_s, person=name))
+            time_s = hub.links[link].pipeline.heard_until
+            hub.publish(Event("enrolled", link, time_s, person=name))
             return notes
         case _:
             raise InputError(

@@ -5,17 +5,17 @@ import stat
 from pathlib import Path
 
 from csiwatch.errors import InputError
-from csiwatch.formats import stream
+from csiwatch.formats import follow
 from csiwatch.live.config import LinkConfig, expanded, host_and_port
-from csiwatch.live.sources.base import Source
+from csiwatch.live.sources.base import LiveSource
 from csiwatch.live.sources.files import GrowingFile, Pipe, Replay
 from csiwatch.live.sources.network import Tcp, Udp
 from csiwatch.live.sources.serial_port import SerialPort
 
-__all__ = ["Replay", "Source", "open_source"]
+__all__ = ["LiveSource", "Replay", "open_source"]
 
 
-def open_source(link: LinkConfig) -> Source:
+def open_source(link: LinkConfig) -> LiveSource:
     """The source that `link.source` describes. An address is bound at once."""
     text = link.source
     if text == "-":
@@ -38,4 +38,4 @@ def open_source(link: LinkConfig) -> Source:
         return Pipe(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder: give one capture, or use `csiwatch segment`")
-    return Replay(stream(path, **link.reading), speed=link.speed)
+    return Replay(follow(path, **link.reading), speed=link.speed)

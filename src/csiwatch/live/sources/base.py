@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from threading import Event as Flag
 
-from csiwatch.recording import Recording
+from csiwatch.recording import Chunk
 
 PAUSE_S = 0.015
 """A reader rests this long after a small read, so that it wakes for batches and not for packets.
@@ -16,11 +16,13 @@ POLL_S = 0.2
 READ_BYTES = 1 << 20
 
 
-class Source(ABC):
+class LiveSource(ABC):
     """Where a link's data comes from."""
 
     endless = True
     """When a stream ends or fails, another is waited for."""
+    piped = False
+    """The bytes may be a stored file, of any format."""
     lossy = False
     """The sender cannot be made to wait, so under overload data is dropped."""
     replayed = False
@@ -31,7 +33,7 @@ class Source(ABC):
     """Packets that the operating system dropped before they could be read."""
 
     @abstractmethod
-    def read(self, stop: Flag) -> Iterator[bytes | Recording]:
+    def read(self, stop: Flag) -> Iterator[bytes | Chunk]:
         """One unbroken stream, cut anywhere, until it ends or `stop` is set."""
 
     def close(self) -> None:  # noqa: B027

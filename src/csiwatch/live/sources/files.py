@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,22 +14,24 @@ import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.formats import Decoder
-from csiwatch.live.sources.base import READ_BYTES, Source, rest_after
-from csiwatch.recording import Recording
+from csiwatch.live.sources.base import READ_BYTES, LiveSource, rest_after
+from csiwatch.recording import Chunk, Silence
 
 _STEP_S = 0.05
 _OVERLAP = 256
 
 
-class Pipe(Source):
+class Pipe(LiveSource):
     """A named pipe, or standard input if there is no `path`."""
 
-    endless = False
+    piped = True
 
     def __init__(self, path: Path | None) -> None:
         if path is None and (sys.stdin is None or os.isatty(0)):
             raise InputError("nothing is piped in: write `cat CAPTURE | csiwatch live -`")
         self._path = path
+        # The pipe of a shell's `<(command)` has no name that a second writer could open.
+        self.endless = path is not None and not re.match("/dev/(fd/|stdin)|/proc/", str(path))
 
     def read(self, stop: Flag) -> Iterator[bytes]:
         with open(self._path or 0, "rb", buffering=0, closefd=bool(self._path)) as pipe:
@@ -37,7 +40,7 @@ class Pipe(Source):
                 rest_after(data, stop)
 
 
-class GrowingFile(Source):
+class GrowingFile(LiveSource):
     """What is appended to a file from now on; all of it, once it is emptied or replaced."""
 
     def __init__(self, path: Path, *, rate: float | None) -> None:
@@ -71,20 +74,20 @@ class GrowingFile(Source):
                     stop.wait(_STEP_S)
 
 
-class Replay(Source):
+class Replay(LiveSource):
     """Packets at `speed` times their own pace, or as fast as they are taken."""
 
     endless = False
     replayed = True
 
-    def __init__(self, chunks: Iterable[Recording], *, speed: float | None = None) -> None:
+    def __init__(self, chunks: Iterable[Chunk], *, speed: float | None = None) -> None:
         self._chunks = chunks
         self.speed, self.punctual = speed, bool(speed and speed >= 1)
 
-    def read(self, stop: Flag) -> Iterator[Recording]:
+    def read(self, stop: Flag) -> Iterator[Chunk]:
         began = math.nan
         for chunk in self._chunks:
-            if not self.speed:
+            if not self.speed or isinstance(chunk, Silence):
                 yield chunk
                 continue
             while len(chunk):

@@ -12,7 +12,7 @@ from threading import Event as Flag
 
 from csiwatch.errors import InputError
 from csiwatch.formats.captures import pcap
-from csiwatch.live.sources.base import PAUSE_S, POLL_S, READ_BYTES, Source, rest_after
+from csiwatch.live.sources.base import PAUSE_S, POLL_S, READ_BYTES, LiveSource, rest_after
 from csiwatch.live.trouble import Trouble
 
 _HANDOVER_S = 2.0
@@ -43,7 +43,7 @@ def address_of(bound: socket.socket) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-class Listener(Source):
+class Listener(LiveSource):
     kind: socket.SocketKind
 
     def __init__(self, host: str, port: int) -> None:

@@ -9,7 +9,7 @@ from threading import Event as Flag
 
 import serial
 
-from csiwatch.live.sources.base import POLL_S, Source, rest_after
+from csiwatch.live.sources.base import POLL_S, LiveSource, rest_after
 
 # The speeds of esp-csi, of a stock console, of esp-radar and of ESP32-CSI-Tool.
 _BAUDS = (921_600, 115_200, 2_000_000, 1_552_000)
@@ -21,7 +21,7 @@ _ADVICE: dict[int | None, str] = {
 }
 
 
-class SerialPort(Source):
+class SerialPort(LiveSource):
     """Without a `baud`, the usual speeds are tried in turn until CSI lines are legible."""
 
     lossy = True

@@ -7,15 +7,15 @@ Estimation with Commodity Wi-Fi Device", Sensors 26(11) 3303.
 from csiwatch.motion.paper.analysis import Analysis, analyse, check_settings
 from csiwatch.motion.paper.density import knn_density, spatial_density, temporal_density
 from csiwatch.motion.paper.fusion import fuse, normalise, truncate
-from csiwatch.motion.paper.ratio import (
+from csiwatch.motion.paper.regions import column_mean, find_intervals, open_and_close
+from csiwatch.motion.paper.threshold import histogram, valley_otsu
+from csiwatch.signal.antenna_ratio import (
     AntennaPair,
     Ratio,
     choose_pair,
     csi_ratio,
     relative_amplitude,
 )
-from csiwatch.motion.paper.regions import column_mean, find_intervals, open_and_close
-from csiwatch.motion.paper.threshold import histogram, valley_otsu
 
 __all__ = [
     "Analysis",

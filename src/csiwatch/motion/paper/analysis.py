@@ -13,10 +13,10 @@ from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
 from csiwatch.motion.paper.density import knn_density, spatial_density, temporal_density
 from csiwatch.motion.paper.fusion import LOW, TOP, Fusion, check_shares, fuse, normalise
-from csiwatch.motion.paper.ratio import AntennaPair, Ratio, csi_ratio
 from csiwatch.motion.paper.regions import column_mean, find_intervals, open_and_close
 from csiwatch.motion.paper.threshold import histogram, valley_otsu
-from csiwatch.recording import GAP_S, Recording
+from csiwatch.recording import GAP_S, Recording, gaps_in
+from csiwatch.signal.antenna_ratio import AntennaPair, Ratio, csi_ratio
 
 Constraint = Literal["both", "spatial", "temporal"]
 
@@ -117,7 +117,7 @@ def analyse(
         moving=moving,
         column_mean=share,
         intervals=[found for s in stretches for found in find_intervals(share[s], ratio.times[s])],
-        gaps=_gaps(recording, ratio.times),
+        gaps=gaps_in(np.r_[recording.times[0], ratio.times, recording.times[-1]]),
     )
 
 
@@ -160,11 +160,6 @@ def _without_repeats(ratio: Ratio) -> Ratio:
 
 def _only(ratio: Ratio, keep: NDArray[np.bool_]) -> Ratio:
     return Ratio(ratio.values.compress(keep, axis=1), ratio.times[keep], ratio.pair)
-
-
-def _gaps(recording: Recording, used: NDArray[np.float64]) -> list[Interval]:
-    times = np.concatenate([recording.times[:1], used, recording.times[-1:]])
-    return [Interval(*times[i : i + 2].tolist()) for i in np.flatnonzero(np.diff(times) > GAP_S)]
 
 
 def _whole_windows(ratio: Ratio, window: int) -> tuple[Ratio, list[slice]]:

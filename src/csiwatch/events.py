@@ -1,0 +1,57 @@
+"""What a pipeline, and all that is built on it, reports."""
+
+from __future__ import annotations
+
+import json
+import secrets
+import time
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from csiwatch.recording import Recording
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened at `time_s` on a link's clock, and was noticed at `unix`."""
+
+    kind: str
+    link: str
+    time_s: float
+    details: Mapping[str, Any] = field(default_factory=dict)
+    person: str | None = None
+    """The only place for a name, so that `forget` can erase it."""
+    unix: float = field(default_factory=time.time)
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    packets: Recording | None = field(default=None, repr=False, compare=False)
+    """Those of a `walk` that awaits its verdict."""
+
+    @property
+    def verdict(self) -> str | None:
+        return self.details.get("verdict")
+
+    @property
+    def is_alert(self) -> bool:
+        """A walk that was not shown to be a resident's."""
+        return self.verdict not in (None, "resident")
+
+    def naming_only(self, residents: Container[str]) -> Event:
+        """The same event, without the name of somebody who has since been forgotten."""
+        return self if not self.person or self.person in residents else replace(self, person=None)
+
+    def as_dict(self) -> dict[str, Any]:
+        fields = {"event": self.kind, "time_s": self.time_s, "link": self.link, **self.details}
+        if self.verdict or self.person:
+            fields["person"] = self.person
+        rounded = {k: round(v, 6) if isinstance(v, float) else v for k, v in fields.items()}
+        return {**rounded, "time": iso_time(self.unix), "id": self.id}
+
+    def as_json(self) -> str:
+        return json.dumps(self.as_dict())
+
+
+def iso_time(unix: float) -> str:
+    return datetime.fromtimestamp(unix, UTC).isoformat(timespec="milliseconds")

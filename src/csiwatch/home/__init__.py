@@ -1,0 +1,1 @@
+"""What links say about a home. No threads and no I/O."""

@@ -1,0 +1,1 @@
+"""Where events and bytes go: the site, MQTT, a webhook and recordings."""

@@ -1,0 +1,106 @@
+"""Whole inputs, through the pipeline: a file is a stream that ends."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Unpack
+
+import numpy as np
+
+from csiwatch import formats
+from csiwatch.errors import InputError
+from csiwatch.events import Event
+from csiwatch.formats.options import ReadOptions
+from csiwatch.intervals import Interval
+from csiwatch.pipeline import Pipeline
+from csiwatch.recording import Chunk, Recording, Source
+
+Input = Recording | str | PathLike[str] | Iterable[Chunk]
+"""A recording, the path of a capture, or consecutive chunks."""
+
+
+@dataclass
+class Findings:
+    """What a pipeline saw in a whole input."""
+
+    intervals: list[Interval] = field(default_factory=list)
+    gaps: list[Interval] = field(default_factory=list)
+    duration: float = 0.0
+    source: Source = field(default_factory=Source)
+
+    @property
+    def observed_s(self) -> float:
+        return self.duration - sum(gap.duration for gap in self.gaps)
+
+
+def segment(
+    recording: Input,
+    *,
+    method: str = "default",
+    sensitivity: float = 1.0,
+    **reading: Unpack[ReadOptions],
+) -> list[Interval]:
+    """The intervals in which somebody moved, in order, on the recording's clock.
+
+    Args:
+        recording: At least a second of CSI: a `Recording`, a capture's path, or chunks.
+        method: `"default"`, or `"paper"` for the published density method.
+        sensitivity: For the default method; see `Segmenter`.
+        reading: For a path, the options of `read`.
+    """
+    if method == "default":
+        return scan(Pipeline(sensitivity=sensitivity), chunks_of(recording, **reading)).intervals
+    if method != "paper":
+        raise InputError(f"unknown method {method!r}; the choices are 'default' and 'paper'")
+    if sensitivity != 1:
+        raise InputError("the paper's method finds its own threshold and takes no sensitivity")
+    from csiwatch.motion.paper import analyse
+
+    return list(analyse(whole(recording, **reading)).intervals)
+
+
+def find_walks(recording: Input, **reading: Unpack[ReadOptions]) -> Iterator[Recording]:
+    """The packets of each motion, with long ones cut into pieces."""
+    events = Pipeline(walks=True).run(chunks_of(recording, **reading))
+    return (event.packets for event in events if event.packets)
+
+
+def scan(
+    pipeline: Pipeline, chunks: Iterable[Chunk], on_event: Callable[[Event], object] | None = None
+) -> Findings:
+    found, lost_at = Findings(), 0.0
+    for event in pipeline.run(chunks):
+        if event.kind == "motion_end":
+            motion = event.details
+            found.intervals.append(Interval(motion["start_s"], motion["end_s"], motion["score"]))
+        elif event.kind == "signal_lost":
+            lost_at = event.time_s
+        elif event.kind == "signal_back":
+            found.gaps.append(Interval(lost_at, event.time_s))
+        if on_event:
+            on_event(event)
+    if pipeline.state == "lost":
+        found.gaps.append(Interval(lost_at, pipeline.last_time))
+    found.duration, found.source = pipeline.last_time - pipeline.first_time, pipeline.source
+    return found
+
+
+def chunks_of(recording: Input, **reading: Unpack[ReadOptions]) -> Iterable[Chunk]:
+    if isinstance(recording, str | PathLike):
+        return formats.follow(recording, **reading)
+    if isinstance(recording, np.ndarray):
+        raise InputError("an array has no clock: wrap it, as in Recording(csi, times)")
+    return [recording] if isinstance(recording, Recording) else recording
+
+
+def whole(recording: Input, **reading: Unpack[ReadOptions]) -> Recording:
+    """An input in memory, on one set of subcarriers; of a file, what `read` gives."""
+    if isinstance(recording, str | PathLike):
+        return formats.read(recording, **reading)
+    if isinstance(recording, Recording):
+        return recording
+    chunks = [it for it in chunks_of(recording) if isinstance(it, Recording) and len(it)]
+    if not chunks:
+        raise InputError("there are no packets")
+    width = max(chunks, key=len).csi.shape[1]
+    return Recording.join([chunk for chunk in chunks if chunk.csi.shape[1] == width])

@@ -1,0 +1,168 @@
+"""From one link's packets to its events. Files and live sources both come through here."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, Literal
+
+from csiwatch.events import Event, iso_time
+from csiwatch.identity.cutting import Cut, WalkCutter
+from csiwatch.intervals import Interval
+from csiwatch.motion import Segmenter
+from csiwatch.motion.judging import Scores
+from csiwatch.recording import Chunk, Silence, Source
+
+State = Literal["waiting", "still", "motion", "lost"]
+
+STEADY_S = 1.0
+"""A signal is back once it has lasted this long. A stray packet now and then is no signal."""
+
+_GAP = "a gap in the capture"
+
+
+class Pipeline:
+    """Chunks in, events out, with no threads or I/O. Any chunking gives the same events.
+
+    Args:
+        link: The name that the events carry.
+        sensitivity: As for `Segmenter`.
+        walks: Also give a `walk` event, with its `packets`, for each stretch of motion.
+        on_scores: Called with the motion scores, as they are judged.
+
+    Attributes:
+        loss: Why the signal is lost, while it is.
+        first_time, last_time: The ends of the stream so far, on its clock.
+        source: That of the latest chunk.
+    """
+
+    def __init__(
+        self,
+        link: str = "",
+        *,
+        sensitivity: float = 1.0,
+        walks: bool = False,
+        on_scores: Callable[[Scores], object] | None = None,
+    ) -> None:
+        self.state: State = "waiting"
+        self.loss: str | None = None
+        self.first_time, self.last_time, self.source = math.inf, -math.inf, Source()
+        self._link = link
+        self._gaps: list[Interval] = []
+        self._segmenter = Segmenter(
+            sensitivity=sensitivity, on_gap=self._gaps.append, on_scores=on_scores
+        )
+        self._cutter = WalkCutter() if walks else None
+        self._back_at: float | None = None
+
+    @property
+    def score(self) -> float:
+        """The latest motion score; 1 is the threshold."""
+        return self._segmenter.score
+
+    @property
+    def heard_until(self) -> float:
+        """The time of the latest packet that carried new CSI."""
+        heard = self._segmenter.heard_until
+        start = self.first_time if self.first_time < math.inf else 0.0
+        return start if heard is None else heard
+
+    def run(self, chunks: Iterable[Chunk]) -> Iterator[Event]:
+        """The events of a whole input."""
+        for chunk in chunks:
+            yield from self.push(chunk)
+        yield from self.finish()
+
+    def push(self, chunk: Chunk) -> list[Event]:
+        if isinstance(chunk, Silence):
+            self.first_time, self.last_time = min(self.first_time, chunk.until), chunk.until
+            events = [*self._report(self._segmenter.advance(chunk.until))]
+            if self._segmenter.is_silent:
+                events += self._lose(self.heard_until, _GAP)
+            return events
+        self.source = chunk.source
+        if not len(chunk):
+            return []
+        ended = self._segmenter.push(chunk)
+        start, self.last_time = float(chunk.times[0]), float(chunk.times[-1])
+        self.first_time = min(self.first_time, start)
+        if self._back_at is None:
+            self._back_at = start
+        if self._cutter:
+            self._cutter.add(chunk)
+        return [*self._report(ended)]
+
+    def lose(self, reason: str) -> list[Event]:
+        """The signal has stopped, although no later packet shows a gap yet."""
+        events = [*self.interrupt(), *self._lose(self.heard_until, reason)]
+        self._back_at = None
+        return events
+
+    def interrupt(self) -> list[Event]:
+        """Close what is open. Pushing may go on."""
+        return [*self._report(self._segmenter.interrupt())]
+
+    def finish(self) -> list[Event]:
+        """The end of the input. Raises `InputError` if none of it could be judged."""
+        return [*self._report(self._segmenter.finish())]
+
+    def event(self, kind: str, time_s: float, **details: Any) -> Event:
+        if (start_unix := self.source.start_unix) is not None:
+            details["capture_time"] = iso_time(start_unix + time_s)
+        return Event(kind, self._link, time_s, details)
+
+    def _report(self, ended: list[Interval]) -> Iterator[Event]:
+        spans = sorted([(gap, True) for gap in self._gaps] + [(span, False) for span in ended])
+        self._gaps.clear()
+        for span, is_gap in spans:
+            if is_gap:
+                yield from self._lose(span.start, _GAP)
+                self._back_at = span.end
+            else:
+                yield from self._start_motion(span.start)
+                yield from self._end_motion(span)
+        if (start := self._segmenter.moving_since) is not None:
+            yield from self._start_motion(start)
+        yield from self._recover_if_steady(self.heard_until)
+        if self._cutter:
+            settled = self._segmenter.settled_until
+            yield from map(self._walk, self._cutter.pieces(lasts_until=settled))
+            self._cutter.release(settled)
+
+    def _lose(self, time_s: float, reason: str) -> Iterator[Event]:
+        yield from self._recover_if_steady(time_s)
+        if self.state != "lost":
+            self.state, self.loss = "lost", reason
+            yield self.event("signal_lost", time_s, reason=reason)
+
+    def _recover_if_steady(self, until: float) -> Iterator[Event]:
+        if self._back_at is not None and until - self._back_at >= STEADY_S:
+            yield from self._recover()
+
+    def _recover(self) -> Iterator[Event]:
+        if self.state == "lost":
+            yield self.event("signal_back", self._back_at or 0.0)
+        if self.state != "motion":
+            self.state, self.loss, self._back_at = "still", None, math.inf
+
+    def _start_motion(self, start: float) -> Iterator[Event]:
+        yield from self._recover()
+        if self.state != "motion":
+            self.state = "motion"
+            if self._cutter:
+                self._cutter.begin(start)
+            yield self.event("motion_start", start)
+
+    def _end_motion(self, motion: Interval) -> Iterator[Event]:
+        if self._cutter:
+            yield from map(self._walk, self._cutter.pieces(lasts_until=motion.end))
+        self.state = "still"
+        yield self.event(
+            "motion_end", motion.end, start_s=motion.start, end_s=motion.end, score=motion.score
+        )
+        if self._cutter:
+            yield from map(self._walk, self._cutter.end(motion.end))
+
+    def _walk(self, cut: Cut) -> Event:
+        span, packets = cut
+        event = self.event("walk", span.end, start_s=span.start, end_s=span.end)
+        return replace(event, packets=packets)

@@ -1,0 +1,39 @@
+"""Undoing a radio's gain control, which scales each packet by a factor of its own."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csiwatch.compiled import kernel
+from csiwatch.recording import Recording
+
+
+def remove_gain(recording: Recording) -> Recording:
+    """Each packet scaled to a mean amplitude of 1."""
+    return recording.with_values(unit_mean(np.abs(recording.csi)) * np.sign(recording.csi))
+
+
+def unit_mean(amplitudes: NDArray[np.floating]) -> NDArray[np.float32]:
+    """`[packet, ...]` with a mean of 1 in each packet, or zeros if it is blank or not finite."""
+    scaled = np.array(amplitudes, np.float32, order="C")
+    _scale_rows(scaled.reshape(len(scaled), math.prod(scaled.shape[1:])))
+    return scaled
+
+
+@kernel(inline=True)
+def scale_row(rows: NDArray[np.float32], row: int) -> bool:
+    """`unit_mean` of one row, in place. False if it became zeros."""
+    total = np.float32(0)
+    for k in range(rows.shape[1]):
+        total += rows[row, k]
+    usable, factor = bool(0 < total < np.inf), np.float32(rows.shape[1]) / total
+    for k in range(rows.shape[1]):
+        rows[row, k] = rows[row, k] * factor if usable else np.float32(0)
+    return usable
+
+
+@kernel(vectorised=True)
+def _scale_rows(rows: NDArray[np.float32]) -> None:
+    for row in range(len(rows)):
+        scale_row(rows, row)

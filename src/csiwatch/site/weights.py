@@ -1,0 +1,94 @@
+"""A trained network in its site's safetensors file. Callers that write hold the site's lock."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from csiwatch.identity.tffiid.calibration import Trained
+from csiwatch.identity.tffiid.inference import Dense, FoldedNetwork
+from csiwatch.identity.tffiid.settings import Settings
+from csiwatch.site.database import SiteError
+
+_NAME, _PARTIAL = "tffiid.safetensors", "tffiid.partial"
+
+# The file's format. Version 1 also holds limits, which are now derived from the walks.
+_VERSION = 2
+_PREFIX = "recogniser.encoder.network."
+_ARRAYS = ("score", "norms")
+_LAYERS = (
+    *("embed", "attend", "mix_heads", "convolve", "score_hidden", "classify"),
+    *("encode_first", "encode_second", "encode_third", "weigh", "fuse"),
+)
+_OUTCOME = ("is_better", "comparison", "finished")
+
+
+def stamp(folder: Path) -> int:
+    """Changes with the weights; 0 if there are none."""
+    try:
+        return (folder / _NAME).stat().st_mtime_ns
+    except FileNotFoundError:
+        return 0
+
+
+def save(folder: Path, trained_on: str, trained: Trained) -> None:
+    import safetensors.numpy
+
+    network = trained.network
+    arrays = {_PREFIX + name: getattr(network, name).copy() for name in _ARRAYS}
+    for name in _LAYERS:
+        for part in ("weights", "biases"):
+            arrays[f"{_PREFIX}{name}.{part}"] = getattr(getattr(network, name), part).copy()
+    plain = {f"{_PREFIX}settings.{name}": value for name, value in asdict(network.settings).items()}
+    plain |= {name: getattr(trained, name) for name in _OUTCOME}
+    header = {"format": str(_VERSION), "trained_on": trained_on, "values": json.dumps(plain)}
+    partial = folder / _PARTIAL
+    partial.touch(mode=0o600)
+    with partial.open("wb") as file:
+        file.write(safetensors.numpy.save(arrays, header))
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(folder / _NAME)
+
+
+def load(folder: Path, trained_on: str) -> Trained | None:
+    """The site's network, if it was trained on just these walks and can be read here."""
+    if not stamp(folder) or not find_spec("safetensors"):
+        return None
+    import safetensors
+
+    path = folder / _NAME
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            header = file.metadata()
+            if int(header["format"]) > _VERSION:
+                raise SiteError(f"{path} has a newer format than this csiwatch: upgrade csiwatch")
+            if header["trained_on"] != trained_on:
+                return None
+            names = file.keys()
+            arrays = {name.removeprefix(_PREFIX): file.get_tensor(name) for name in names}
+        stored = json.loads(header["values"])
+        plain = {name.removeprefix(f"{_PREFIX}settings."): stored[name] for name in stored}
+        parts: dict[str, Any] = {name: arrays[name] for name in _ARRAYS}
+        parts |= {it: Dense(arrays[f"{it}.weights"], arrays[f"{it}.biases"]) for it in _LAYERS}
+        network = FoldedNetwork(msgspec.convert(plain, Settings), **parts)
+        return Trained(network, *(plain[name] for name in _OUTCOME))
+    except (
+        safetensors.SafetensorError,
+        KeyError,
+        TypeError,
+        ValueError,
+        msgspec.MsgspecError,
+    ) as error:
+        raise SiteError(f"{path} is damaged ({error}): delete it, or train again") from error
+
+
+def erase(folder: Path) -> None:
+    for name in (_NAME, _PARTIAL):
+        (folder / name).unlink(missing_ok=True)
