@@ -1,8 +1,9 @@
 """A seeded physical model of people moving in a room, as a cheap Wi-Fi radio would see them."""
 
 from csiwatch.simulation.body import Person
+from csiwatch.simulation.month import Month
 from csiwatch.simulation.overlay import add_movement
 from csiwatch.simulation.scenarios import ACTIONS, Home, trial
 from csiwatch.simulation.scene import Movement, Scene
 
-__all__ = ["ACTIONS", "Home", "Movement", "Person", "Scene", "add_movement", "trial"]
+__all__ = ["ACTIONS", "Home", "Month", "Movement", "Person", "Scene", "add_movement", "trial"]

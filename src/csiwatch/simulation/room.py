@@ -18,6 +18,9 @@ _WALL_TRANSMISSION = 0.35  # 9 dB, a brick wall
 _FURNITURE = 8
 _ECHOES = 3
 _ECHO_AMPLITUDE = 0.1  # as strong as a direct path of 10 m
+_CHAIRS = 2
+_CHAIR_SHIFT_M = 0.05
+_ECHO_TURN = 0.8  # radians
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,16 @@ class Room:
             furniture=np.clip(self.furniture + shifts, 0, self.size),
             echo_gains=self.echo_gains * np.exp(1j * rng.normal(0, 1, _ECHOES)),
         )
+
+    def disturbed(self, rng: np.random.Generator, size: float = 1.0) -> Room:
+        """The room after daily use: chairs and doors stand a little differently.
+
+        A `size` of 1 is the change between days on a real link: see `benchmarks.month.changes`.
+        """
+        is_chair = np.arange(_FURNITURE)[:, None] < _CHAIRS
+        shifts = is_chair * rng.normal(0, size * _CHAIR_SHIFT_M, self.furniture.shape)
+        turns = np.exp(1j * rng.normal(0, size * _ECHO_TURN, _ECHOES))
+        return replace(self, furniture=self.furniture + shifts, echo_gains=self.echo_gains * turns)
 
     def spot(self, rng: np.random.Generator, *, within: float = np.inf) -> Floats:
         """A place on the floor, clear of walls and antennas, `within` metres of the link."""

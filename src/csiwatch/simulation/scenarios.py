@@ -90,7 +90,8 @@ class Home:
     """A hall with a door at each end, which numbered people walk through in either direction.
 
     Any number names a person or a day. On each day the furniture stands elsewhere and everybody
-    walks a little differently; so does each walk, and no two follow quite the same line.
+    walks a little differently; so does each walk, and no two follow quite the same line. Another
+    `hall` is another room and radio, with the same people.
 
     Example:
         >>> home = Home(3)
@@ -107,11 +108,12 @@ class Home:
         distance: float | None = None,
         wall: bool = False,
         faults: bool = True,
+        hall: int = 0,
     ) -> None:
         self._seed = seed
-        place, hardware = random_stream(seed).spawn(2)
+        place, hardware = random_stream(seed).spawn(2 * hall + 2)[-2:]
         self._room = draw_room(place, distance=distance, wall=wall, length=place.uniform(6.5, 8))
-        self._radio = draw_radio(hardware, radio, rate=rate, faults=faults)
+        self.radio = draw_radio(hardware, radio, rate=rate, faults=faults)
         length, width, _ = self._room.size
         doors_y = place.uniform(self._room.receiver[1] + 0.8, min(width - 0.4, 3.5), 3)
         self._route = np.column_stack([(0, length / 2, length), doors_y])
@@ -123,10 +125,10 @@ class Home:
     def walk(self, person: int, *, day: int = 0, take: int = 0, still_s: float = 2.0) -> Scene:
         """One walk, with `still_s` seconds of the empty hall before and after it."""
         rng = random_stream(self._seed, _WALKS, person, day, take)
-        mover, movement = self._passage(person, day, still_s, rng)
+        mover, movement = self.passage(person, day, still_s, rng)
         duration = movement.interval.end + still_s
         noise_seed = int(rng.integers(2**63))
-        return Scene(self._room_on(day), self._radio, [mover], [movement], duration, noise_seed)
+        return Scene(self.room_on(day), self.radio, [mover], [movement], duration, noise_seed)
 
     def timeline(
         self,
@@ -141,29 +143,31 @@ class Home:
         """`people` pass in turn, with random pauses between them. With nobody, it stays empty."""
         if not 0 < duration <= MAX_DURATION_S:
             raise InputError(f"the duration must be above 0 and at most {MAX_DURATION_S:.0f} s")
-        if duration * self._radio.rate > MAX_PACKETS:
+        if duration * self.radio.rate > MAX_PACKETS:
             raise InputError(f"a simulated capture has at most {MAX_PACKETS:,} packets")
         if not 0 <= pause_s[0] <= pause_s[1] <= MAX_DURATION_S:
             raise InputError("the pauses need a shortest and a longest time, from 0 s up")
         rng, other = random_stream(self._seed, _TIMELINES, day, *people).spawn(2)
-        room, noise_seed = self._room_on(day), int(rng.integers(2**63))
+        room, noise_seed = self.room_on(day), int(rng.integers(2**63))
         movers = _clutter(room, duration, other, fan, robot)
         movements: list[Movement] = []
         while people:
             start = movements[-1].interval.end + rng.uniform(*pause_s) if movements else pause_s[0]
-            mover, movement = self._passage(people[len(movements) % len(people)], day, start, rng)
+            mover, movement = self.passage(people[len(movements) % len(people)], day, start, rng)
             if movement.interval.end + 1 > duration:
                 break
             movers.append(mover)
             movements.append(movement)
-        return Scene(room, self._radio, movers, movements, duration, noise_seed)
+        return Scene(room, self.radio, movers, movements, duration, noise_seed)
 
-    def _room_on(self, day: int) -> Room:
+    def room_on(self, day: int) -> Room:
+        """The hall with the furniture where it stands on that day."""
         return self._room.rearranged(random_stream(self._seed, _DAYS, day))
 
-    def _passage(
+    def passage(
         self, number: int, day: int, start: float, rng: np.random.Generator
     ) -> tuple[Mover, Movement]:
+        """Somebody crosses the hall from `start` on, as they walk on that day."""
         today = random_stream(self._seed, _HABITS, number, day)
         person = self.person(number).varied(today, body.BETWEEN_DAYS)
         person = person.varied(rng, body.BETWEEN_WALKS)

@@ -1,0 +1,1 @@
+"""A simulated month, and what it costs to learn."""
