@@ -2,8 +2,21 @@
 
 from csiwatch.simulation.body import Person
 from csiwatch.simulation.month import Month
-from csiwatch.simulation.overlay import add_movement
+from csiwatch.simulation.overlay import add_breathing, add_movement
+from csiwatch.simulation.resting import rest
 from csiwatch.simulation.scenarios import ACTIONS, Home, trial
-from csiwatch.simulation.scene import Movement, Scene
+from csiwatch.simulation.scene import Movement, Scene, Stay
 
-__all__ = ["ACTIONS", "Home", "Month", "Movement", "Person", "Scene", "add_movement", "trial"]
+__all__ = [
+    "ACTIONS",
+    "Home",
+    "Month",
+    "Movement",
+    "Person",
+    "Scene",
+    "Stay",
+    "add_breathing",
+    "add_movement",
+    "rest",
+    "trial",
+]

@@ -23,6 +23,9 @@ def _pose(*shifts: _Shift) -> Floats:
     return pose
 
 
+SEATED = _pose((TRUNK, (-0.35, 0, -0.4)), (HANDS, (-0.1, 0, -0.25)), (KNEES, (-0.1, 0, -0.1)))
+
+
 def _stepping(rng: np.random.Generator) -> _Script:
     raised = [
         _pose(
@@ -68,9 +71,8 @@ def _kicking(rng: np.random.Generator) -> _Script:
 
 
 def _sitting_down(rng: np.random.Generator) -> _Script:
-    seated = _pose((TRUNK, (-0.35, 0, -0.4)), (HANDS, (-0.1, 0, -0.25)), (KNEES, (-0.1, 0, -0.1)))
-    leaning = seated + _pose((SHOULDERS + HEAD, (rng.uniform(0.15, 0.3), 0, -0.05)))
-    return [(1.4, leaning), (0.9, seated)]
+    leaning = SEATED + _pose((SHOULDERS + HEAD, (rng.uniform(0.15, 0.3), 0, -0.05)))
+    return [(1.4, leaning), (0.9, SEATED)]
 
 
 IN_PLACE: dict[str, Callable[[np.random.Generator], _Script]] = {
@@ -95,6 +97,12 @@ def act(
     # Nobody comes back to exactly the same pose.
     poses[1:, TRUNK + HANDS] += rng.normal(0, 0.006, (count, 1, 3))
     poses = body.placed(poses, place[None], rng.uniform(0, 2 * np.pi, 1))
+    return through_poses(poses, reached), Interval(start, float(reached[-1]))
+
+
+def through_poses(poses: Floats, reached: Floats) -> Callable[[Floats], Floats]:
+    """Where the points are at any time, if they take `poses[pose, point, xyz]` at `reached`."""
+    count = len(poses) - 1
 
     def locate(times: Floats) -> Floats:
         progress = np.interp(times, reached, np.arange(count + 1))
@@ -103,4 +111,4 @@ def act(
         least_jerk = x**3 * (10 - 15 * x + 6 * x * x)  # how people move between two poses
         return np.asarray(poses[last] + least_jerk * np.diff(poses, axis=0)[last])
 
-    return locate, Interval(start, float(reached[-1]))
+    return locate

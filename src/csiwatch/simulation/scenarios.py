@@ -31,6 +31,13 @@ def random_stream(*seeds: int) -> np.random.Generator:
     return np.random.default_rng(seeds)
 
 
+def check_duration(duration: float, rate: float) -> None:
+    if not 0 < duration <= MAX_DURATION_S:
+        raise InputError(f"the duration must be above 0 and at most {MAX_DURATION_S:.0f} s")
+    if duration * rate > MAX_PACKETS:
+        raise InputError(f"a simulated capture has at most {MAX_PACKETS:,} packets")
+
+
 def perform(
     room: Room, person: Person, action: str, start: float, rng: np.random.Generator
 ) -> tuple[Callable[[Floats], Floats], Interval]:
@@ -141,10 +148,7 @@ class Home:
         robot: bool = False,
     ) -> Scene:
         """`people` pass in turn, with random pauses between them. With nobody, it stays empty."""
-        if not 0 < duration <= MAX_DURATION_S:
-            raise InputError(f"the duration must be above 0 and at most {MAX_DURATION_S:.0f} s")
-        if duration * self.radio.rate > MAX_PACKETS:
-            raise InputError(f"a simulated capture has at most {MAX_PACKETS:,} packets")
+        check_duration(duration, self.radio.rate)
         if not 0 <= pause_s[0] <= pause_s[1] <= MAX_DURATION_S:
             raise InputError("the pauses need a shortest and a longest time, from 0 s up")
         rng, other = random_stream(self._seed, _TIMELINES, day, *people).spawn(2)

@@ -29,6 +29,14 @@ class Movement:
 
 
 @dataclass(frozen=True)
+class Stay:
+    """Somebody is in the room, and mostly keeps still."""
+
+    interval: Interval
+    breaths_per_min: float
+
+
+@dataclass(frozen=True)
 class Scene:
     """Nothing is computed until packets are asked for, and they are the same every time."""
 
@@ -38,6 +46,7 @@ class Scene:
     movements: Sequence[Movement]
     duration: float
     noise_seed: int
+    stays: Sequence[Stay] = ()
 
     @property
     def truth(self) -> list[Interval]:
