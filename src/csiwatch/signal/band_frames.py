@@ -1,0 +1,222 @@
+"""The slow changes of a channel: four frames a second of a few bands, free of the radio's gain.
+
+Each frame has `AMPLITUDES` band amplitudes, shared among the antennas, and `PHASES` band phases.
+With several antennas these are phases of the CSI ratio. With one they are those between
+subcarriers a little apart, less the tilt that each packet's timing adds. Amplitudes have none.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csiwatch.compiled import kernel
+from csiwatch.recording import Recording
+
+FRAMES_PER_S = 4
+AMPLITUDES, PHASES = 12, 6
+FEATURES = AMPLITUDES + PHASES
+
+_MOST_ANTENNAS = 4
+_MOST_PACKETS, _CLOSEST_PACKETS_S = 6, 0.015  # more in a frame cost time and add little
+_LAYOUT_KEPT_S = 1.0  # for so long, packets with other antennas are left out
+_PHASE_MEMORY_FRAMES = 80
+
+Floats = NDArray[np.float32]
+Csi = NDArray[np.complex64 | np.float32]
+
+_STATE = np.dtype(
+    [
+        ("frame", np.int64),
+        ("packets", np.int64),  # in the open frame
+        ("used_at", np.float64),
+        ("layout", np.int64),  # the number of subcarriers, and a bit for each antenna
+        ("antennas", np.int64),
+        ("follows", np.int64),  # whether the last frame had the same layout
+        ("powers", np.float32, AMPLITUDES),  # sums over the open frame, as is the next
+        ("phasors", np.complex64, PHASES),
+        ("last_amplitudes", np.float32, AMPLITUDES),
+        ("last_phasors", np.complex64, PHASES),
+        ("usual_phasors", np.complex64, PHASES),
+    ],
+    align=True,
+)
+
+
+class BandFrames:
+    """Takes chunks, cut anywhere, and keeps their frames until they are forgotten.
+
+    Attributes:
+        numbers: `[frame]`: frame n starts at n / `FRAMES_PER_S` seconds. Those without a packet
+            are left out.
+        changes: `[frame, feature]`: each frame less the one before it.
+        complete_until: Later packets change no frame that ends before this time.
+    """
+
+    def __init__(self) -> None:
+        self.numbers = np.empty(0, np.int64)
+        self.changes = np.empty((0, FEATURES), np.float32)
+        self.complete_until = -math.inf
+        self._state = np.zeros(1, _STATE)
+        self._state["used_at"] = -math.inf
+
+    def push(self, chunk: Recording) -> None:
+        if not len(chunk):
+            return
+        self.complete_until = float(chunk.times[-1])
+        numbers, changes = _frame(chunk.csi, chunk.times, self._state)
+        if len(numbers):
+            self.numbers = np.concatenate([self.numbers, numbers])
+            self.changes = np.concatenate([self.changes, changes])
+
+    def forget(self, *, before: float) -> None:
+        first = np.searchsorted(self.numbers, before * FRAMES_PER_S - 1)
+        self.numbers, self.changes = self.numbers[first:], self.changes[first:]
+
+
+@kernel(vectorised=True)
+def _frame(
+    csi: Csi, times: NDArray[np.float64], states: NDArray[np.void]
+) -> tuple[NDArray[np.int64], Floats]:
+    state: Any = states[0]
+    most = int(min(len(times), (times[-1] - times[0]) * FRAMES_PER_S + 2))
+    numbers, changes = np.empty(most, np.int64), np.zeros((most, FEATURES), np.float32)
+    values = csi.reshape(-1)
+    _, width, rx, tx = csi.shape
+    starts = np.empty(_MOST_ANTENNAS, np.int64)
+    powers, phasors = np.empty(AMPLITUDES, np.float32), np.empty(PHASES, np.complex64)
+    count = 0
+    for packet in range(len(times)):
+        frame = math.floor(times[packet] * FRAMES_PER_S)
+        if frame != state.frame and state.packets:
+            numbers[count] = state.frame
+            _close(state, changes[count])
+            count += 1
+        state.frame = frame
+        waited = times[packet] - state.used_at
+        if waited < _CLOSEST_PACKETS_S or state.packets == _MOST_PACKETS:
+            continue
+        layout, antennas = _find_antennas(values, packet * width * rx * tx, width, rx, tx, starts)
+        if not antennas or (layout != state.layout and waited < _LAYOUT_KEPT_S):
+            continue
+        if layout != state.layout:
+            state.layout, state.antennas, state.follows = layout, antennas, 0
+            _empty(state)
+        state.used_at = times[packet]
+        state.packets += 1
+        _add_packet(values, starts, width, rx * tx, powers, phasors, state)
+    return numbers[:count], changes[:count]
+
+
+@kernel(inline=True)
+def _find_antennas(
+    values: Csi, packet: int, width: int, rx: int, tx: int, starts: NDArray[np.int64]
+) -> tuple[int, int]:
+    """Fill `starts` with the place of each antenna's first stream. Returns the layout and count."""
+    layout, count = width << 32, 0
+    for antenna in range(min(rx, 32)):
+        found = False
+        for start in range(packet + antenna * tx, packet + (antenna + 1) * tx):
+            k = 0
+            while not found and k < width and count < _MOST_ANTENNAS:
+                value = values[np.uint64(start + k * rx * tx)]
+                found, k = value.real**2 + value.imag**2 > 0, k + 1
+                if found:
+                    starts[count], layout, count = start, layout | 1 << antenna, count + 1
+    return layout, count
+
+
+@kernel(inline=True)
+def _add_packet(
+    values: Csi,
+    starts: NDArray[np.int64],
+    width: int,
+    stride: int,
+    powers: Floats,
+    phasors: NDArray[np.complex64],
+    state: Any,
+) -> None:
+    """A phasor is a value times the conjugate of the one that its phase is measured against."""
+    antennas = state.antennas
+    bands, first_gain = AMPLITUDES // antennas, np.float32(1)
+    for antenna in range(antennas):
+        edge, total = (width + 0.01) / bands, np.float32(0)
+        for band in range(bands):
+            power = np.float32(0)
+            for k in range(int(band * edge), int((band + 1) * edge)):
+                value = values[np.uint64(starts[antenna] + k * stride)]
+                power += value.real * value.real + value.imag * value.imag
+            powers[band] = power if power < np.inf else 0
+            total += powers[band]
+        gain = total / np.float32(bands) + np.float32(1e-30)
+        for band in range(bands):
+            state.powers[antenna * bands + band] += powers[band] / gain
+        if not antenna:
+            first_gain = gain
+        if np.iscomplexobj(values) and (antenna or antennas == 1):
+            apart = 0 if antenna else (width + 7) // 8
+            pairs = PHASES // max(antennas - 1, 1)
+            edge = (width - apart + 0.01) / pairs
+            scale = np.float32(width / bands / edge) / (np.sqrt(gain) * np.sqrt(first_gain))
+            for band in range(pairs):
+                phasor = np.complex64(0)
+                for k in range(int(band * edge), int((band + 1) * edge)):
+                    value = values[np.uint64(starts[antenna] + (k + apart) * stride)]
+                    phasor += value * values[np.uint64(starts[0] + k * stride)].conjugate()
+                phasors[band] = phasor * scale if abs(phasor.real + phasor.imag) < np.inf else 0
+            _add_phasors(phasors, max(antenna - 1, 0) * pairs, pairs, state)
+
+
+@kernel(inline=True)
+def _add_phasors(phasors: NDArray[np.complex64], first: int, count: int, state: Any) -> None:
+    """Add them to the frame, turned back by as much as the radio has turned them."""
+    turn = np.complex64(0)
+    for band in range(count):
+        if not state.follows and state.packets == 1:
+            state.usual_phasors[first + band] = phasors[band]
+        turn += state.usual_phasors[first + band] * phasors[band].conjugate()
+    if state.antennas > 1:  # Intel cards turn an antenna by multiples of 90 degrees
+        is_half = abs(turn.real) >= abs(turn.imag)
+        turn = np.complex64(complex(turn.real * is_half, turn.imag * (not is_half)))
+    turn = _unit(turn)
+    for band in range(count):
+        state.phasors[first + band] += phasors[band] * turn
+
+
+@kernel(inline=True)
+def _unit(value: Any) -> np.complex64:
+    """Of size 1, and 1 itself for a value that has no direction."""
+    power = value.real * value.real + value.imag * value.imag
+    return np.complex64(value * (np.float32(1) / np.sqrt(power)) if power > 1e-20 else 1)
+
+
+@kernel()
+def _close(state: Any, change: Floats) -> None:
+    """Without gain and tilt the first band follows from the others, so it is left out."""
+    share, bands = np.float32(1 / state.packets), AMPLITUDES // state.antennas
+    for antenna in range(state.antennas):
+        for band in range(antenna * bands + 1, (antenna + 1) * bands):
+            amplitude = np.sqrt(state.powers[band] * share)
+            change[band] = (amplitude - state.last_amplitudes[band]) * state.follows
+            state.last_amplitudes[band] = amplitude
+    for band in range(PHASES):
+        phasor, usual = state.phasors[band] * share, state.usual_phasors[band]
+        if band or state.antennas > 1:
+            moved = (phasor - state.last_phasors[band]) * _unit(usual).conjugate()
+            change[AMPLITUDES + band] = moved.imag * state.follows
+        state.last_phasors[band] = phasor
+        state.usual_phasors[band] += (phasor - usual) * np.float32(1 / _PHASE_MEMORY_FRAMES)
+    state.follows = 1
+    _empty(state)
+
+
+@kernel(inline=True)
+def _empty(state: Any) -> None:
+    state.packets = 0
+    for band in range(AMPLITUDES):
+        state.powers[band] = 0
+    for band in range(PHASES):
+        state.phasors[band] = 0
