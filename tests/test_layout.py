@@ -11,7 +11,7 @@ PACKAGE = Path(csiwatch.__file__).parent
 PUBLIC = set(csiwatch.__all__)
 TOP_TO_BOTTOM = [
     *("__main__", "cli", "live", "evaluation", "plots", "site", "home", "offline", "pipeline"),
-    *("identity", "motion", "signal", "simulation", "formats", "batch"),
+    *("identity", "presence_detection", "motion", "signal", "simulation", "formats", "batch"),
     *("events", "recording", "intervals", "arrays", "replacing", "compiled", "errors"),
 ]
 FILES = {

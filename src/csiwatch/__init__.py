@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from csiwatch.identity.recogniser import Verdict
     from csiwatch.intervals import Interval
     from csiwatch.motion import Segmenter
-    from csiwatch.offline import segment
+    from csiwatch.offline import presence, segment
     from csiwatch.pipeline import Pipeline
     from csiwatch.recording import Recording
     from csiwatch.site.site import Site
@@ -24,6 +24,7 @@ __all__ = [
     "Segmenter",
     "Site",
     "Verdict",
+    "presence",
     "read",
     "segment",
     "stream",
@@ -37,6 +38,7 @@ _HOMES = {
     "Segmenter": "motion",
     "Site": "site.site",
     "Verdict": "identity.recogniser",
+    "presence": "offline",
     "read": "formats",
     "segment": "offline",
     "stream": "formats",

@@ -13,6 +13,9 @@ from csiwatch.events import Event
 from csiwatch.formats.options import ReadOptions
 from csiwatch.intervals import Interval
 from csiwatch.pipeline import Pipeline
+from csiwatch.presence_detection import PresenceDetector, PresenceSpan, Reading
+from csiwatch.presence_detection.spans import SpanJoiner
+from csiwatch.presence_detection.tuning import DEFAULT, PresenceTuning
 from csiwatch.recording import Chunk, Recording, Source
 
 Input = Recording | str | PathLike[str] | Iterable[Chunk]
@@ -57,6 +60,42 @@ def segment(
     from csiwatch.motion.paper import analyse
 
     return list(analyse(whole(recording, **reading)).intervals)
+
+
+def presence(
+    recording: Input, *, sensitivity: float = 1.0, **reading: Unpack[ReadOptions]
+) -> list[PresenceSpan]:
+    """Spans that cover a recording, each `moving`, `still`, `empty` or `unknown`.
+
+    Args:
+        recording: A `Recording`, a capture's path, or chunks. `empty` takes half a minute.
+        sensitivity: For motion; see `Segmenter`.
+        reading: For a path, the options of `read`.
+
+    Example:
+        >>> from csiwatch.simulation import rest
+        >>> last = presence(rest(1, posture="sleeping", duration=60, rate=20).chunks())[-1]
+        >>> last.state, last.breaths_per_min is not None
+        ('still', True)
+    """
+    return scan_presence(chunks_of(recording, **reading), sensitivity)[1]
+
+
+def scan_presence(
+    chunks: Iterable[Chunk],
+    sensitivity: float,
+    on_reading: Callable[[Reading], object] | None = None,
+    tuning: PresenceTuning = DEFAULT,
+) -> tuple[Findings, list[PresenceSpan]]:
+    joiner = SpanJoiner()
+
+    def note(reading: Reading) -> None:
+        joiner.add(reading)
+        if on_reading:
+            on_reading(reading)
+
+    pipeline = Pipeline(sensitivity=sensitivity, presence=PresenceDetector(note, tuning))
+    return scan(pipeline, chunks), joiner.spans(pipeline.first_time, pipeline.last_time)
 
 
 def find_walks(recording: Input, **reading: Unpack[ReadOptions]) -> Iterator[Recording]:

@@ -10,6 +10,7 @@ from csiwatch.identity.cutting import Cut, WalkCutter
 from csiwatch.intervals import Interval
 from csiwatch.motion import Segmenter
 from csiwatch.motion.judging import Scores
+from csiwatch.presence_detection import PresenceDetector, PresenceState
 from csiwatch.recording import Chunk, Silence, Source
 
 State = Literal["waiting", "still", "motion", "lost"]
@@ -27,6 +28,7 @@ class Pipeline:
         link: The name that the events carry.
         sensitivity: As for `Segmenter`.
         walks: Also give a `walk` event, with its `packets`, for each stretch of motion.
+        presence: Also give `presence` events, with the new `state`. A detector may be given.
         on_scores: Called with the motion scores, as they are judged.
 
     Attributes:
@@ -41,6 +43,7 @@ class Pipeline:
         *,
         sensitivity: float = 1.0,
         walks: bool = False,
+        presence: bool | PresenceDetector = False,
         on_scores: Callable[[Scores], object] | None = None,
     ) -> None:
         self.state: State = "waiting"
@@ -52,6 +55,7 @@ class Pipeline:
             sensitivity=sensitivity, on_gap=self._gaps.append, on_scores=on_scores
         )
         self._cutter = WalkCutter() if walks else None
+        self._presence = PresenceDetector() if presence is True else presence or None
         self._back_at: float | None = None
 
     @property
@@ -66,6 +70,16 @@ class Pipeline:
         start = self.first_time if self.first_time < math.inf else 0.0
         return start if heard is None else heard
 
+    @property
+    def presence(self) -> PresenceState:
+        """Whether somebody is there. Without `presence=True` it stays `unknown`."""
+        return self._presence.latest.state if self._presence else "unknown"
+
+    @property
+    def breaths_per_min(self) -> float | None:
+        """The rate while breathing is seen. It is health data, so no event carries it."""
+        return self._presence.latest.breaths_per_min if self._presence else None
+
     def run(self, chunks: Iterable[Chunk]) -> Iterator[Event]:
         """The events of a whole input."""
         for chunk in chunks:
@@ -78,7 +92,7 @@ class Pipeline:
             events = [*self._report(self._segmenter.advance(chunk.until))]
             if self._segmenter.is_silent:
                 events += self._lose(self.heard_until, _GAP)
-            return events
+            return self._with_presence(events)
         self.source = chunk.source
         if not len(chunk):
             return []
@@ -89,26 +103,39 @@ class Pipeline:
             self._back_at = start
         if self._cutter:
             self._cutter.add(chunk)
-        return [*self._report(ended)]
+        if self._presence:
+            self._presence.push(chunk)
+        return self._with_presence([*self._report(ended)])
 
     def lose(self, reason: str) -> list[Event]:
         """The signal has stopped, although no later packet shows a gap yet."""
-        events = [*self.interrupt(), *self._lose(self.heard_until, reason)]
+        events = self.interrupt() + self._with_presence([*self._lose(self.heard_until, reason)])
         self._back_at = None
         return events
 
     def interrupt(self) -> list[Event]:
         """Close what is open. Pushing may go on."""
-        return [*self._report(self._segmenter.interrupt())]
+        return self._with_presence([*self._report(self._segmenter.interrupt())])
 
     def finish(self) -> list[Event]:
         """The end of the input. Raises `InputError` if none of it could be judged."""
-        return [*self._report(self._segmenter.finish())]
+        return self._with_presence([*self._report(self._segmenter.finish())])
 
     def event(self, kind: str, time_s: float, **details: Any) -> Event:
         if (start_unix := self.source.start_unix) is not None:
             details["capture_time"] = iso_time(start_unix + time_s)
         return Event(kind, self._link, time_s, details)
+
+    def _with_presence(self, events: list[Event]) -> list[Event]:
+        if not self._presence:
+            return events
+        mixed = self._presence.interleave(
+            events, settled_until=self._segmenter.settled_until, heard_until=self.heard_until
+        )
+        return [
+            it if isinstance(it, Event) else self.event("presence", it.time, state=it.state)
+            for it in mixed
+        ]
 
     def _report(self, ended: list[Interval]) -> Iterator[Event]:
         spans = sorted([(gap, True) for gap in self._gaps] + [(span, False) for span in ended])

@@ -29,6 +29,8 @@ WRITERS = [
     *(("segment", "a.csv", "-o", f"out.{it}") for it in ("csv", "json", "txt", "rttm")),
     ("segment", "a.csv", "--format", "table", "-o", "out.log"),
     *(("segment", "a.csv", "--plot", f"out.{it}") for it in ("png", "pdf", "svg")),
+    *(("presence", "a.csv", "-o", f"out.{it}") for it in ("csv", "json")),
+    ("presence", "a.csv", "--format", "table", "-o", "out.log"),
     *(("events", "--site", "site", "-o", f"out.{it}") for it in ("csv", "jsonl")),
     ("events", "--site", "site", "--format", "table", "-o", "out.log"),
     *(("convert", "a.csv", f"out.{it}") for it in ("npz", "mat")),

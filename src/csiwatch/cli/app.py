@@ -19,6 +19,7 @@ from csiwatch.cli.events import events
 from csiwatch.cli.identify import identify
 from csiwatch.cli.info import info
 from csiwatch.cli.live import live
+from csiwatch.cli.presence import presence
 from csiwatch.cli.residents import enroll, forget, people
 from csiwatch.cli.segment import segment
 from csiwatch.cli.simulate import simulate
@@ -38,6 +39,7 @@ app = typer.Typer(
 app.command()(demo)
 app.command()(info)
 app.command()(segment)
+app.command()(presence)
 app.command()(convert)
 app.command()(enroll)
 app.command()(people)

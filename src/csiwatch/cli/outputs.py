@@ -10,7 +10,8 @@ _ENDS_BYTES = 4096
 # How each kind of result begins. A user's own labels have other columns, or other text.
 _OUR_BEGINNINGS = re.compile(
     rb"""file,start_s,end_s,(label,score,observed_s|verdict,person,score),
-    | file\ +start_s\ +end_s\ +length_s
+    | file,start_s,end_s,state,breaths_per_min\n[^\n]*\.\d{3}"?,"?(unknown|moving)
+    | file\ +start_s\ +end_s\ +(length_s|state\ +breaths_per_min)
     | \{"csiwatch_labels":
     | (\d+\.\d{6}\t\d+\.\d{6}\tmotion\n)+[^\n]*\Z
     | (SPEAKER\ \S+\ 1\ \S+\ \S+\ <NA>\ <NA>\ motion\ <NA>\ <NA>\n)+[^\n]*\Z

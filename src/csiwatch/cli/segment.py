@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -13,6 +12,7 @@ from csiwatch.cli.batching import Jobs, Paths, Results, Scheduler, find_captures
 from csiwatch.cli.console import notice, printable
 from csiwatch.cli.options import reads_captures
 from csiwatch.cli.outputs import check_plot
+from csiwatch.cli.plot_files import PlotFiles
 from csiwatch.cli.segment_job import SegmentJob
 from csiwatch.errors import InputError
 from csiwatch.formats.options import ReadOptions
@@ -87,8 +87,7 @@ def segment(
         method=method,
         settings=paper if method == "paper" else {"sensitivity": sensitivity},
         reading=reading,
-        plot=plot and plot.absolute(),
-        root=_common_folder(files) if plot and len(files) > 1 else None,
+        plots=PlotFiles.of(plot, files) if plot else None,
     )
     job.check()
 
@@ -98,17 +97,11 @@ def segment(
             return _table(found, max(len(printable(file)) for file in ["file", *files]))
         return render_labels(found, format=chosen)
 
-    if plot and job.root:
-        notice(f"a plot for each capture goes in {plot.with_suffix('')}{os.sep}")
     process(job, files, render, output=output, jobs=jobs, scheduler=scheduler)
 
 
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
-
-
-def _common_folder(files: list[str]) -> Path:
-    return Path(os.path.commonpath([Path(file).parent.resolve() for file in files]))
 
 
 def _summarised(recordings: Iterable[Labels]) -> Iterator[Labels]:

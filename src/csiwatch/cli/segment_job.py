@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from csiwatch.cli.console import gap_notices, printable, source_notices
-from csiwatch.cli.outputs import check_output
+from csiwatch.cli.console import gap_notices, source_notices
 from csiwatch.errors import InputError
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
+    from csiwatch.cli.plot_files import PlotFiles
     from csiwatch.formats.options import ReadOptions
     from csiwatch.offline import Findings
 
@@ -23,9 +20,7 @@ class SegmentJob:
     method: str
     settings: dict[str, Any]
     reading: ReadOptions
-    plot: Path | None = None
-    root: Path | None = None
-    """With several captures, the folder whose tree their plots repeat."""
+    plots: PlotFiles | None = None
 
     def check(self) -> None:
         """Refuse bad settings once, and not for each file."""
@@ -53,7 +48,7 @@ class SegmentJob:
         from csiwatch.offline import scan, whole
         from csiwatch.pipeline import Pipeline
 
-        if not self.plot:
+        if not self.plots:
             return scan(Pipeline(**self.settings), follow(file, **self.reading))
         from csiwatch.plots.default_method import draw
 
@@ -61,7 +56,7 @@ class SegmentJob:
         chunks = list(follow(file, **self.reading))
         found = scan(Pipeline(**self.settings, on_scores=scores.append), chunks)
         seen = Explanation(Scores.join(scores), found.intervals, found.gaps)
-        self._save(draw(whole(chunks), seen), file)
+        self.plots.save(draw(whole(chunks), seen), file)
         return found
 
     def _paper(self, file: str) -> tuple[Findings, list[str]]:
@@ -71,23 +66,11 @@ class SegmentJob:
 
         recording = read(file, **self.reading)
         analysis = analyse(recording, **self.settings)
-        if self.plot:
+        if self.plots:
             from csiwatch.plots.paper_method import draw
 
-            self._save(draw(recording, analysis), file)
+            self.plots.save(draw(recording, analysis), file)
         found = Findings(analysis.intervals, analysis.gaps, recording.duration, recording.source)
         unused = len(recording) - len(analysis.ratio.times)
         notice = f"not used: {unused} packets that lack the antennas, repeat or lie alone"
         return found, [notice] if unused else []
-
-    def _save(self, figure: Figure, file: str) -> None:
-        from csiwatch.plots import save
-
-        assert self.plot
-        target, capture = self.plot, Path(file)
-        if self.root:
-            folder = target.with_suffix("") / capture.parent.resolve().relative_to(self.root)
-            folder.mkdir(parents=True, exist_ok=True)
-            target = folder / f"{capture.name}{target.suffix}"
-        check_output(target)
-        save(figure, target, title=printable(capture.name))

@@ -39,6 +39,18 @@ def simulate(
             "waving, kicking or sitting-down.",
         ),
     ] = None,
+    posture: Annotated[
+        str | None,
+        typer.Option(
+            "--rest", metavar="POSTURE", help="Instead of a home, somebody sitting or sleeping."
+        ),
+    ] = None,
+    arrives: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="With --rest: when they walk in.")
+    ] = None,
+    leaves: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="With --rest: when they get up and go.")
+    ] = None,
     radio: Annotated[
         str | None, typer.Option(metavar="NAME", help="intel or esp32. Default: by OUT's suffix.")
     ] = None,
@@ -57,7 +69,7 @@ def simulate(
 ) -> None:
     """Write a simulated capture in a real format, with its truth."""
     from csiwatch.formats.labels import format_of
-    from csiwatch.simulation import Home, trial
+    from csiwatch.simulation import Home, rest, trial
 
     piped = str(out) == "-"
     if out.is_dir() or out.suffix.lower() in _NOT_CAPTURES:
@@ -71,14 +83,30 @@ def simulate(
     for path in filter(None, (None if piped else out, truth)):
         if path.is_file() and path.stat().st_size and not force:
             raise InputError(f"{path} exists; --force replaces it")
-    if sum(map(bool, (person, empty, action))) > 1:
-        raise InputError("choose only one of --person, --empty and --action")
+    if sum(map(bool, (person, empty, action, posture))) > 1:
+        raise InputError("choose only one of --person, --empty, --action and --rest")
+    if not posture and (arrives, leaves) != (None, None):
+        raise InputError("--arrives and --leaves need --rest")
 
     radio = radio or _RADIO_BY_SUFFIX.get(out.suffix.lower(), "intel")
     if action:
         scene = trial(
             seed,
             action=action,
+            radio=radio,
+            rate=rate,
+            distance=distance,
+            wall=wall,
+            fan=fan,
+            robot=robot,
+        )
+    elif posture:
+        scene = rest(
+            seed,
+            posture=posture,
+            duration=duration,
+            arrives=arrives,
+            leaves=leaves,
             radio=radio,
             rate=rate,
             distance=distance,

@@ -2,5 +2,6 @@
 
 from csiwatch.evaluation.labelled import evaluate_labels
 from csiwatch.evaluation.motion import MotionScore
+from csiwatch.evaluation.presence import PresenceScore, evaluate_presence
 
-__all__ = ["MotionScore", "evaluate_labels"]
+__all__ = ["MotionScore", "PresenceScore", "evaluate_labels", "evaluate_presence"]

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
+from typing import Generic, TypeVar
 
 from csiwatch.errors import InputError
 from csiwatch.evaluation.motion import COLLAR_S, MotionScore, Timeline, score_events, score_time
@@ -14,18 +15,16 @@ from csiwatch.formats.labels import Labels
 from csiwatch.intervals import Interval
 
 _STILL, _SOME, _EVENT, _MOTION = "still", "some", "event", "motion"
+_Score = TypeVar("_Score")
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    scores: dict[str, MotionScore]
+class Evaluation(Generic[_Score]):
+    scores: dict[str, _Score]
     """By each recording's name in the truth."""
+    total: _Score
     notes: list[str]
     """What was assumed or left out."""
-
-    @property
-    def total(self) -> MotionScore:
-        return sum(self.scores.values(), MotionScore())
 
 
 def evaluate_labels(
@@ -34,7 +33,7 @@ def evaluate_labels(
     *,
     duration: float | None = None,
     collar_s: float = COLLAR_S,
-) -> Evaluation:
+) -> Evaluation[MotionScore]:
     """Score what `read_labels` gives for two files; docs/evaluate.md explains the labels.
 
     Args:
@@ -44,7 +43,7 @@ def evaluate_labels(
         raise InputError("the truth has no rows")
     if not (0 <= collar_s < math.inf and (duration is None or 0 < duration < math.inf)):
         raise InputError("the collar must be 0 or more seconds, and the duration more than 0")
-    partners = _pair(truth, found)
+    partners = pair_recordings(truth, found)
     used = {span.label.casefold() for labels in truth for span in labels.spans}
     scores, unmeasured = {}, []
     for labels in truth:
@@ -59,13 +58,24 @@ def evaluate_labels(
                 events, intervals, duration=length, collar_s=collar_s
             )
             unmeasured += [labels.file] * (length is None)
+    notes = unpaired_notes(truth, found, partners, counted_as="all still")
+    if unmeasured:
+        notes.append(
+            f"{_some(unmeasured)}: length unknown, so no false alarms per hour; give --duration"
+        )
+    return Evaluation(scores, sum(scores.values(), MotionScore()), notes)
+
+
+def unpaired_notes(
+    truth: Sequence[Labels], found: Sequence[Labels], partners: dict[str, Labels], counted_as: str
+) -> list[str]:
     paired = {labels.file for labels in partners.values()}
+    unfound = [labels.file for labels in truth if labels.file not in partners]
     doubts = {
-        "no found rows, so counted as all still": [t for t in scores if t not in partners],
+        f"no found rows, so counted as {counted_as}": unfound,
         "not in the truth, so not scored": [f.file for f in found if f.file not in paired],
-        "length unknown, so no false alarms per hour; give --duration": unmeasured,
     }
-    return Evaluation(scores, [f"{_some(names)}: {why}" for why, names in doubts.items() if names])
+    return [f"{_some(names)}: {why}" for why, names in doubts.items() if names]
 
 
 def _score_labelled_time(
@@ -93,7 +103,7 @@ def _spans(labels: Labels, *, only: str | None = None, but: Sequence[str] = ()) 
     return [interval for interval, kind in kinds if kind not in but and only in (None, kind)]
 
 
-def _pair(truth: Sequence[Labels], found: Sequence[Labels]) -> dict[str, Labels]:
+def pair_recordings(truth: Sequence[Labels], found: Sequence[Labels]) -> dict[str, Labels]:
     """The found recording for each true one: the same path, or one that ends with the other."""
     if not all(labels.file for labels in (*truth, *found)):
         if max(len(truth), len(found)) > 1:

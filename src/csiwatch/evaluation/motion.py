@@ -69,15 +69,15 @@ class MotionScore:
             "matched": self.matched,
             "false_events": self.false_events,
             "missed_events": missed,
-            "t_iou": _ratio(self.iou_sum, self.events),
-            "e_fpr_percent": _ratio(100 * self.false_events, self.matched + self.false_events),
-            "e_fnr_percent": _ratio(100 * missed, self.events),
-            "mae_start_s": _ratio(self.start_error_s, self.matched),
-            "mae_end_s": _ratio(self.end_error_s, self.matched),
-            "missed_time_percent": _ratio(100 * self.missed_s, self.moving_s),
-            "flagged_time_percent": _ratio(100 * self.flagged_s, self.still_s),
-            "false_alarms_per_hour": _ratio(3600 * self.false_alarms, self.still_s),
-            "clips_found_percent": _ratio(100 * self.clips_found, self.clips),
+            "t_iou": ratio(self.iou_sum, self.events),
+            "e_fpr_percent": ratio(100 * self.false_events, self.matched + self.false_events),
+            "e_fnr_percent": ratio(100 * missed, self.events),
+            "mae_start_s": ratio(self.start_error_s, self.matched),
+            "mae_end_s": ratio(self.end_error_s, self.matched),
+            "missed_time_percent": ratio(100 * self.missed_s, self.moving_s),
+            "flagged_time_percent": ratio(100 * self.flagged_s, self.still_s),
+            "false_alarms_per_hour": ratio(3600 * self.false_alarms, self.still_s),
+            "clips_found_percent": ratio(100 * self.clips_found, self.clips),
         }
 
 
@@ -159,5 +159,5 @@ class Timeline:
         return [Interval(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
 
 
-def _ratio(part: float, whole: float) -> float | None:
+def ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None

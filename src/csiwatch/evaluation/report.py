@@ -1,6 +1,7 @@
-"""Motion figures as text."""
+"""Figures of motion and presence as text."""
 
 from csiwatch.evaluation.motion import MotionScore
+from csiwatch.evaluation.presence import PresenceScore
 
 _LINES = {
     "events": ("True events", "{}"),
@@ -16,14 +17,19 @@ _LINES = {
     "flagged_time_percent": ("Still time flagged", "{:.2f} %"),
     "false_alarms_per_hour": ("False alarms per hour", "{:.2f}"),
     "clips_found_percent": ("Clips with motion found", "{:.1f} %"),
+    "held_percent": ("Held", "{:.2f} %"),
+    "cleared_percent": ("Cleared", "{:.2f} %"),
+    "false_percent": ("False", "{:.2f} %"),
+    "rates_close_percent": ("Rates within 1 a minute", "{:.1f} %"),
+    "rate_error_per_min": ("Median rate error", "{:.2f} a minute"),
 }
 
 
-def describe(score: MotionScore) -> str:
+def describe(score: MotionScore | PresenceScore) -> str:
     """A line for each figure, with a dash for one that could not be measured."""
     figures = score.figures()
     return "\n".join(
         f"{title:25}{'-' if figures[name] is None else form.format(figures[name])}"
         for name, (title, form) in _LINES.items()
-        if score.clips or name != "clips_found_percent"
+        if name in figures and (figures[name] is not None or name != "clips_found_percent")
     )

@@ -110,17 +110,22 @@ def draw_intervals(
     """The threshold, shading for motion and gaps, and a legend. Call it after `draw_curve`."""
     panel.axhline(threshold, color=THRESHOLD_COLOUR, linewidth=0.9, ls="--", label="threshold")
     for spans, colour, label in ((intervals, MOTION_COLOUR, "motion"), (gaps, GAP_COLOUR, "gap")):
-        if spans:
-            panel.broken_barh(
-                [(span.start, span.duration) for span in spans],
-                (0, 1),
-                transform=panel.get_xaxis_transform(),
-                color=colour,
-                alpha=0.4,
-                linewidth=0.3,  # so that an interval thinner than a pixel shows
-                label=label,
-            )
+        shade(panel, [(span.start, span.duration) for span in spans], colour, label)
     draw_legend(panel)
+
+
+def shade(panel: Axes, bars: Sequence[tuple[float, float]], colour: str, label: str) -> None:
+    """Colour the panel's whole height from each start, for each duration."""
+    if bars:
+        panel.broken_barh(
+            bars,
+            (0, 1),
+            transform=panel.get_xaxis_transform(),
+            color=colour,
+            alpha=0.4,
+            linewidth=0.3,  # so that an interval thinner than a pixel shows
+            label=label,
+        )
 
 
 def draw_legend(panel: Axes) -> None:

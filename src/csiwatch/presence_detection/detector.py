@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from csiwatch.presence_detection.tuning import DEFAULT, Tuning
+from csiwatch.events import Event
+from csiwatch.presence_detection.tuning import DEFAULT, PresenceTuning
 from csiwatch.recording import Recording
 from csiwatch.signal.band_frames import BandFrames
 from csiwatch.signal.breathing_rhythm import SHORTEST_S, STEP_S, WINDOW_S, Rhythm, RhythmTracker
@@ -25,112 +26,138 @@ class Reading(NamedTuple):
 
 
 class PresenceDetector:
-    """Takes packets, and then what the motion stage made of them, in the order of the clock.
+    """Takes packets, and then the events of motion and of the signal that they led to.
 
     It decides every `STEP_S` from earlier packets alone, so chunking makes no difference.
 
+    Args:
+        on_reading: Called with every reading, also with those that change nothing.
+        tuning: The method's constants, for studies of the method itself.
+
     Attributes:
-        latest: The last reading given to `on_reading`.
+        latest: The last reading.
     """
 
-    def __init__(self, on_reading: Callable[[Reading], object], tuning: Tuning = DEFAULT) -> None:
+    def __init__(
+        self,
+        on_reading: Callable[[Reading], object] | None = None,
+        tuning: PresenceTuning = DEFAULT,
+    ) -> None:
         self.latest = Reading(-math.inf, "unknown")
         self._on_reading, self._tuning = on_reading, tuning
+        self._changes: list[Reading] = []
         self._frames = BandFrames()
-        self._tracker = RhythmTracker(self._frames, math.inf)
-        self._steps = 0
         self._moving_since: float | None = None
-        self._lost_since: float | None = -math.inf
-        self._held_until = self._state_since = -math.inf
-        self._breathing_s = 0.0  # since the last motion that could have been somebody leaving
-        self._is_breathing = self._has_rested = False
-        self._resumed_state: PresenceState = "unknown"
+        self._lost_since: float | None = None
+        self._state_before_loss: PresenceState = "unknown"
+        self._state_since = self._held_until = -math.inf
+        self._has_rested = False  # breathing was seen, and somebody has been there ever since
+        self._last_strength = 0.0  # of the breathing that was seen last
+        self._start_anew(math.inf)
 
     def push(self, chunk: Recording) -> None:
+        if self._tracker.start == math.inf and len(chunk):
+            self._start_anew(float(chunk.times[0]))
         self._frames.push(chunk)
 
-    def advance(self, settled_until: float) -> None:
-        """Decide up to a time before which all motion and all gaps have been told."""
-        if self._lost_since is not None:
-            self._frames.forget(before=settled_until - 2 * WINDOW_S)
-            return
-        until = min(settled_until, self._frames.complete_until)
-        if self._next_step <= until:
-            while (time := self._next_step) <= until:
-                self._steps += 1
-                self._step(time)
-            self._frames.forget(before=until - WINDOW_S - STEP_S)
+    def interleave(
+        self, events: Iterable[Event], *, settled_until: float, heard_until: float
+    ) -> Iterator[Event | Reading]:
+        """The same events, and between them each reading that changes the state.
 
-    def start_motion(self, time: float) -> None:
-        self.advance(time)
+        Args:
+            settled_until: No later event will change the motion before this time.
+            heard_until: The time of the latest packet that carried new CSI.
+        """
+        for event in events:
+            if follow := _FOLLOWERS.get(event.kind):
+                self._advance(event.time_s)
+                yield from self._take_changes()
+                follow(self, event.time_s)
+            yield event
+            yield from self._take_changes()
+        self._advance(min(settled_until, heard_until))
+        self._frames.forget(before=settled_until - 2 * WINDOW_S)
+        yield from self._take_changes()
+
+    def _start_motion(self, time: float) -> None:
         self._moving_since = time
         self._tell(Reading(time, "moving"))
 
-    def end_motion(self, time: float) -> None:
-        self.advance(time)
+    def _end_motion(self, time: float) -> None:
         hold_s = self._tuning.after_rest_s if self._has_rested else self._tuning.after_motion_s
         if self._may_be_leaving(time):
             self._start_anew(time)
-        self._moving_since, self._held_until = None, max(self._held_until, time + hold_s)
+        self._moving_since = None
+        self._held_until = max(self._held_until, time + hold_s)
         self._tell(Reading(time, "still"))
 
-    def lose_signal(self, time: float) -> None:
-        self.advance(time)
-        self._lost_since, self._resumed_state = time, self.latest.state
-        self._tell(Reading(time, "unknown"))
+    def _lose_signal(self, time: float) -> None:
+        if self._lost_since is None:
+            self._lost_since, self._state_before_loss = time, self.latest.state
+            self._tell(Reading(time, "unknown"))
 
-    def regain_signal(self, time: float) -> None:
-        """The signal is there from `time` on, for the first time or again."""
+    def _regain_signal(self, time: float) -> None:
         lost_since, self._lost_since = self._lost_since, None
-        if lost_since is None:
-            return
-        if time - lost_since > self._tuning.longest_bridged_gap_s:
+        if lost_since is None or time - lost_since > self._tuning.longest_bridged_gap_s:
             self._start_anew(time)
             self._has_rested = False
         else:
             while self._next_step < time:
                 self._steps += 1
-            self._tell(Reading(time, self._resumed_state))
+            self._tell(Reading(time, self._state_before_loss))
 
-    @property
-    def _next_step(self) -> float:
-        return self._tracker.start + (self._steps + 1) * STEP_S
+    def _start_anew(self, time: float) -> None:
+        """What was seen before `time` says nothing about who is there after it."""
+        self._tracker, self._steps = RhythmTracker(self._frames, time), 0
+        self._held_until, self._breathing_s, self._is_breathing = -math.inf, 0.0, False
 
     def _may_be_leaving(self, time: float) -> bool:
         since = self._moving_since
         return since is not None and time - since >= self._tuning.leaving_s
 
-    def _start_anew(self, time: float) -> None:
-        self._tracker, self._steps = RhythmTracker(self._frames, time), 0
-        self._held_until, self._breathing_s, self._is_breathing = -math.inf, 0.0, False
+    @property
+    def _next_step(self) -> float:
+        return self._tracker.start + (self._steps + 1) * STEP_S
+
+    def _advance(self, until: float) -> None:
+        while self._lost_since is None and (time := self._next_step) <= until:
+            since = self._moving_since
+            if since is not None and self._tracker.start < since and self._may_be_leaving(time):
+                self._start_anew(since)  # only breathing that is itself the motion has a rate
+                continue
+            self._steps += 1
+            is_fidgeting = since is not None and self._tracker.start < since
+            if self._steps * STEP_S >= SHORTEST_S and not is_fidgeting:
+                self._step(time)
 
     def _step(self, time: float) -> None:
-        since = self._moving_since
-        if since is not None and self._tracker.start < since and self._may_be_leaving(time):
-            self._start_anew(since)
-            self._steps = int((time - since) / STEP_S)
-        if self._steps * STEP_S < SHORTEST_S:
-            return
         tuning, rhythm = self._tuning, self._tracker.measure(time)
         is_seen = rhythm.strength >= self._needed(time) and rhythm.coverage >= tuning.least_coverage
         is_recent = is_seen and rhythm.recent_strength >= tuning.recent_strength
-        state = "moving" if since is not None else self._judge_stillness(time, rhythm, is_seen)
+        is_moving = self._moving_since is not None
+        state = "moving" if is_moving else self._judge_stillness(time, rhythm, is_seen, is_recent)
         self._tell(Reading(time, state, rhythm.per_min if is_recent else None, rhythm))
 
     def _needed(self, time: float) -> float:
-        """The strength that counts as breathing: the less likely somebody is, the more."""
+        """The strength that counts as breathing: the less likely it is, the more."""
         if self._moving_since is not None:
-            return self._tuning.moving_strength
+            return self._tuning.unlikely_strength
         if self._is_breathing:
-            return self._tuning.kept_strength
-        if self.latest.state == "empty" and time - self._state_since > self._tuning.vacant_s:
-            return self._tuning.arrival_strength
+            return self._tuning.kept_share * self._tuning.found_strength
+        is_vacant = (
+            self.latest.state == "empty" and time - self._state_since > self._tuning.vacant_s
+        )
+        if is_vacant or self._last_strength >= self._tuning.plain_strength:
+            return self._tuning.unlikely_strength
         return self._tuning.found_strength
 
-    def _judge_stillness(self, time: float, rhythm: Rhythm, is_seen: bool) -> PresenceState:
+    def _judge_stillness(
+        self, time: float, rhythm: Rhythm, is_seen: bool, is_recent: bool
+    ) -> PresenceState:
         tuning, self._is_breathing = self._tuning, is_seen
-        if is_seen:
-            self._breathing_s += STEP_S
+        if is_recent:
+            self._breathing_s, self._last_strength = self._breathing_s + STEP_S, rhythm.strength
             hold_s = min(tuning.hold_ratio * self._breathing_s, tuning.longest_hold_s)
             self._held_until, self._has_rested = max(self._held_until, time + hold_s), True
         if is_seen or time < self._held_until:
@@ -142,5 +169,19 @@ class PresenceDetector:
     def _tell(self, reading: Reading) -> None:
         if reading.state != self.latest.state:
             self._state_since = reading.time
+            self._changes.append(reading)
         self.latest = reading
-        self._on_reading(reading)
+        if self._on_reading:
+            self._on_reading(reading)
+
+    def _take_changes(self) -> list[Reading]:
+        changes, self._changes = self._changes, []
+        return changes
+
+
+_FOLLOWERS = {
+    "motion_start": PresenceDetector._start_motion,
+    "motion_end": PresenceDetector._end_motion,
+    "signal_lost": PresenceDetector._lose_signal,
+    "signal_back": PresenceDetector._regain_signal,
+}

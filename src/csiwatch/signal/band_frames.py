@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.arrays import Floats
 from csiwatch.compiled import kernel
 from csiwatch.recording import Recording
 
@@ -24,8 +25,8 @@ _MOST_ANTENNAS = 4
 _MOST_PACKETS, _CLOSEST_PACKETS_S = 6, 0.015  # more in a frame cost time and add little
 _LAYOUT_KEPT_S = 1.0  # for so long, packets with other antennas are left out
 _PHASE_MEMORY_FRAMES = 80
+_FORGOTTEN_BEYOND = 512  # frames; forgetting fewer would only cost time
 
-Floats = NDArray[np.float32]
 Csi = NDArray[np.complex64 | np.float32]
 
 _STATE = np.dtype(
@@ -53,28 +54,26 @@ class BandFrames:
         numbers: `[frame]`: frame n starts at n / `FRAMES_PER_S` seconds. Those without a packet
             are left out.
         changes: `[frame, feature]`: each frame less the one before it.
-        complete_until: Later packets change no frame that ends before this time.
     """
 
     def __init__(self) -> None:
         self.numbers = np.empty(0, np.int64)
         self.changes = np.empty((0, FEATURES), np.float32)
-        self.complete_until = -math.inf
         self._state = np.zeros(1, _STATE)
         self._state["used_at"] = -math.inf
 
     def push(self, chunk: Recording) -> None:
         if not len(chunk):
             return
-        self.complete_until = float(chunk.times[-1])
         numbers, changes = _frame(chunk.csi, chunk.times, self._state)
         if len(numbers):
             self.numbers = np.concatenate([self.numbers, numbers])
             self.changes = np.concatenate([self.changes, changes])
 
     def forget(self, *, before: float) -> None:
-        first = np.searchsorted(self.numbers, before * FRAMES_PER_S - 1)
-        self.numbers, self.changes = self.numbers[first:], self.changes[first:]
+        if len(self.numbers) > _FORGOTTEN_BEYOND:
+            first = np.searchsorted(self.numbers, before * FRAMES_PER_S - 1)
+            self.numbers, self.changes = self.numbers[first:], self.changes[first:]
 
 
 @kernel(vectorised=True)

@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.arrays import Floats
 from csiwatch.compiled import kernel
 from csiwatch.recording import Recording
-from csiwatch.signal.band_frames import FEATURES, FRAMES_PER_S, BandFrames, Floats
+from csiwatch.signal.band_frames import FEATURES, FRAMES_PER_S, BandFrames
 from csiwatch.signal.whitening import (
     LAGS,
     WINDOW,
@@ -81,17 +82,6 @@ class RhythmTracker:
             _measure(numbers, changes, self.start, time, self._correlation, self._smoothness)
         )
 
-    def waveform(self, time: float, per_min: float) -> tuple[NDArray[np.float64], Floats]:
-        """The times of the window that ends at `time`, and the channel's swing at that rate.
-
-        Its scale and sign are arbitrary.
-        """
-        first, stop = _frames_of(self.start, time)
-        window, heard = cut_window(self._frames.numbers, self._frames.changes, first, stop)
-        rate = int(np.abs(_RATES_PER_MIN - per_min).argmin())
-        swing, _ = _swing(whiten(window, heard)[0], rate)
-        return (np.arange(first, stop) + 0.5) / FRAMES_PER_S, swing[: stop - first].cumsum()
-
 
 def breathing(recording: Recording) -> float | None:
     """Breaths a minute of somebody who keeps still, or None if no breathing is clear.
@@ -114,10 +104,18 @@ def breathing(recording: Recording) -> float | None:
     return float(np.median(rates)) if rates else None
 
 
-@kernel()
-def _frames_of(start: float, time: float) -> tuple[int, int]:
-    stop = math.floor(time * FRAMES_PER_S)
-    return max(stop - WINDOW, math.ceil(start * FRAMES_PER_S) + 1), stop
+def breathing_waveform(recording: Recording, per_min: float) -> tuple[Floats, Floats]:
+    """Times in the last `WINDOW_S`, and the channel along the direction that has this rhythm.
+
+    It is not filtered. Its scale and its sign are arbitrary.
+    """
+    frames = BandFrames()
+    frames.push(recording)
+    stop = int(frames.numbers[-1]) + 1
+    first = max(stop - WINDOW, int(frames.numbers[0]))
+    white, _ = whiten(*cut_window(frames.numbers, frames.changes, first, stop))
+    swing, _ = _swing(white, int(np.abs(_RATES_PER_MIN - per_min).argmin()))
+    return (np.arange(first, stop) + 0.5) / FRAMES_PER_S, swing[: stop - first].cumsum()
 
 
 @kernel()
@@ -129,9 +127,10 @@ def _measure(
     mean_correlation: Floats,
     smoothness: Floats,
 ) -> tuple[float, float, float, float, float]:
-    first, stop = _frames_of(start, time)
+    stop = math.floor(time * FRAMES_PER_S)
+    first = max(stop - WINDOW, math.ceil(start * FRAMES_PER_S) + 1)
     window, heard = cut_window(numbers, changes, first, stop)
-    count = dot(heard, heard)
+    count = float(dot(heard, heard))
     coverage = count / max(stop - first, 1)
     if count <= FEATURES:
         return math.nan, 0.0, 0.0, coverage, math.inf
@@ -194,7 +193,7 @@ def _powers(correlation: Floats, rate: int) -> tuple[float, float]:
 
 @kernel(vectorised=True)
 def _swing(white: Floats, rate: int) -> tuple[Floats, Floats]:
-    """`[time]`: the changes in the direction that has most of a rhythm, and the wave they follow."""
+    """`[time]`: the changes in the direction with most of a rhythm, and the wave they follow."""
     cos, sin = _WAVES[0, rate], _WAVES[1, rate]
     amplitudes, spread = np.empty((2, len(white)), np.float32), 0j
     for row in range(len(white)):

@@ -10,8 +10,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.arrays import Floats
 from csiwatch.compiled import kernel
-from csiwatch.signal.band_frames import AMPLITUDES, FEATURES, Floats
+from csiwatch.signal.band_frames import AMPLITUDES, FEATURES
 
 WINDOW = 128
 """In frames, as is the next."""

@@ -13,11 +13,9 @@ from csiwatch.simulation import body
 from csiwatch.simulation.actions import SEATED, through_poses
 from csiwatch.simulation.body import HANDS, TRUNK, Person
 from csiwatch.simulation.breath import USUAL_DEPTH_MM, draw_breath
-from csiwatch.simulation.channel import Mover
-from csiwatch.simulation.clutter import running_fan
 from csiwatch.simulation.radio import draw_radio
 from csiwatch.simulation.room import Floats, Room, draw_room
-from csiwatch.simulation.scenarios import check_duration, random_stream
+from csiwatch.simulation.scenarios import check_duration, clutter, random_stream
 from csiwatch.simulation.scene import Movement, Scene, Stay
 from csiwatch.simulation.walking import walk
 
@@ -55,6 +53,7 @@ def rest(
     distance: float | None = None,
     wall: bool = False,
     fan: bool = False,
+    robot: bool = False,
     faults: bool = True,
 ) -> Scene:
     """A room in which somebody is `sitting` or `sleeping`, within 2.5 m of the link.
@@ -86,7 +85,7 @@ def rest(
         breathing=False,
         present=present,
     )
-    movers: list[Mover] = [resting, running_fan(room, other)] if fan else [resting]
+    movers = [resting, *clutter(room, duration, other, fan, robot)]
     stay = Stay(Interval(max(present.start, 0), min(present.end, duration)), breath.per_min)
     noise_seed = int(hardware.integers(2**63))
     return Scene(room, drawn_radio, movers, movements, duration, noise_seed, [stay])
@@ -160,7 +159,8 @@ def _stirring(
     habit: _Habit, pose: Floats, start: float, end: float, rng: np.random.Generator
 ) -> tuple[list[Interval], list[float], list[Floats]]:
     """The stirs between `start` and `end`, and the times and poses that they pass through."""
-    stirs, reached, poses = [], [start], [pose]
+    stirs: list[Interval] = []
+    reached, poses = [start], [pose]
     while True:
         begins = reached[-1] + 5 + rng.exponential(habit.mean_pause_s)
         ends = begins + rng.uniform(*habit.stirring_s)

@@ -86,7 +86,7 @@ def trial(
     return Scene(
         room=room,
         radio=draw_radio(hardware, radio, rate=rate, faults=faults),
-        movers=[body.embody(person, locate, doing), *_clutter(room, duration, other, fan, robot)],
+        movers=[body.embody(person, locate, doing), *clutter(room, duration, other, fan, robot)],
         movements=[Movement(moved, action)],
         duration=duration,
         noise_seed=int(hardware.integers(2**63)),
@@ -153,7 +153,7 @@ class Home:
             raise InputError("the pauses need a shortest and a longest time, from 0 s up")
         rng, other = random_stream(self._seed, _TIMELINES, day, *people).spawn(2)
         room, noise_seed = self.room_on(day), int(rng.integers(2**63))
-        movers = _clutter(room, duration, other, fan, robot)
+        movers = clutter(room, duration, other, fan, robot)
         movements: list[Movement] = []
         while people:
             start = movements[-1].interval.end + rng.uniform(*pause_s) if movements else pause_s[0]
@@ -180,7 +180,7 @@ class Home:
         return body.embody(person, locate, rng, present=moved), Movement(moved, "walking", number)
 
 
-def _clutter(
+def clutter(
     room: Room, duration: float, rng: np.random.Generator, fan: bool, robot: bool
 ) -> list[Mover]:
     movers = [running_fan(room, rng)] if fan else []

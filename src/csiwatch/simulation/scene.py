@@ -82,7 +82,16 @@ class Scene:
         return WRITERS[self.radio.name](self.chunks())
 
     def labels(self, file: str) -> Labels:
-        """The truth for a capture named `file`, with labels such as `person 2 walking`."""
+        """The truth for a capture named `file`, with labels such as `person 2 walking`.
+
+        A scene with stays has the truth of presence instead: `somebody` and `empty`.
+        """
+        if self.stays:
+            edges = [0.0, *(t for s in self.stays for t in (s.interval.start, s.interval.end))]
+            empty = zip(edges[::2], [*edges[1::2], self.duration], strict=True)
+            spans = [Span(stay.interval, "somebody", stay.breaths_per_min) for stay in self.stays]
+            spans += [Span(Interval(start, end), "empty") for start, end in empty if start < end]
+            return Labels(file, sorted(spans), self.duration)
         spans = [Span(m.interval, f"person {m.person} {m.action}") for m in self.movements]
         return Labels(file, spans, self.duration)
 

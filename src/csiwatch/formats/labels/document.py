@@ -10,6 +10,8 @@ from csiwatch.intervals import Interval
 
 VERSION = 1
 
+_RATE = "breaths_per_min"
+
 
 def to_json(labels: Labels) -> dict[str, Any]:
     return {
@@ -23,6 +25,7 @@ def to_json(labels: Labels) -> dict[str, Any]:
                 "label": span.label,
                 "score": _rounded(span.interval.score),
             }
+            | ({_RATE: _rounded(span.breaths_per_min)} if span.breaths_per_min else {})
             for span in labels.spans
         ],
     }
@@ -31,7 +34,9 @@ def to_json(labels: Labels) -> dict[str, Any]:
 def from_json(entry: dict[str, Any]) -> Labels:
     spans = [
         Span(
-            Interval(row["start_s"], row["end_s"], row.get("score")), str(row.get("label", MOTION))
+            Interval(row["start_s"], row["end_s"], row.get("score")),
+            str(row.get("label", MOTION)),
+            float(row[_RATE]) if row.get(_RATE) else None,
         )
         for row in entry["intervals"]
     ]

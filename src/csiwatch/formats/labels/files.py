@@ -59,7 +59,11 @@ def render_labels(recordings: Iterable[Labels], *, format: str) -> Iterator[str]
 
 def write_labels(path: str | PathLike[str], recordings: Iterable[Labels]) -> None:
     """Write a label file in the format that its suffix asks for."""
-    text = "".join(render_labels(recordings, format=format_of(path)))
+    recordings, format = list(recordings), format_of(path)
+    if format == "csv" and any(span.breaths_per_min for it in recordings for span in it.spans):
+        text = "".join(table.render_presence(recordings))
+    else:
+        text = "".join(render_labels(recordings, format=format))
     Path(path).write_text(text, encoding="utf-8", newline="")
 
 

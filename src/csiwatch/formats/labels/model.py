@@ -22,6 +22,7 @@ class Span:
 
     interval: Interval
     label: str = MOTION
+    breaths_per_min: float | None = field(default=None, compare=False)
 
 
 @dataclass

@@ -11,6 +11,7 @@ from csiwatch.formats.labels.rows import Row, find_header, parse_rows
 from csiwatch.intervals import Interval
 
 COLUMNS = ("file", "start_s", "end_s", "label", "score", "observed_s", "start_utc")
+PRESENCE_COLUMNS = ("file", "start_s", "end_s", "state", "breaths_per_min")
 
 _REQUIRED = ("start_s", "end_s")
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -63,6 +64,15 @@ def render(recordings: Iterable[Labels]) -> Iterator[str]:
         yield "".join(map(csv_line, rows or [(file, "", "", "", "", observed, "")]))
 
 
+def render_presence(recordings: Iterable[Labels]) -> Iterator[str]:
+    yield csv_line(PRESENCE_COLUMNS)
+    for labels in recordings:
+        for span in labels.spans:
+            start, end = _decimals(span.interval.start), _decimals(span.interval.end)
+            rate = _decimals(span.breaths_per_min)
+            yield csv_line((inert_path(labels.file), start, end, inert_text(span.label), rate))
+
+
 def recognises(text: str) -> bool:
     return find_header(text, _REQUIRED) is not None
 
@@ -79,7 +89,9 @@ def parse(text: str) -> list[Labels]:
         if row.cells["start_s"] or row.cells["end_s"]:
             score = row.number("score") if row.cells.get("score") else None
             interval = Interval(row.number("start_s"), row.number("end_s"), score)
-            labels.spans.append(Span(interval, row.cells.get("label") or MOTION))
+            rate = row.number("breaths_per_min") if row.cells.get("breaths_per_min") else None
+            label = row.cells.get("label") or row.cells.get("state") or MOTION
+            labels.spans.append(Span(interval, label, rate))
 
     parse_rows(text, add, required=_REQUIRED)
     return list(recordings.values())

@@ -1,0 +1,1 @@
+"""Presence on real recordings, on simulated ones, and what it costs."""

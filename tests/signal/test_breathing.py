@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+
+from csiwatch import Recording
+from csiwatch.signal import breathing
+from csiwatch.signal.band_frames import AMPLITUDES, BandFrames
+from csiwatch.signal.breathing_rhythm import breathing_waveform
+from csiwatch.signal.whitening import LAGS, WINDOW, autocorrelation, median_power, whiten
+
+TIMES = np.arange(1800) / 20
+ALL = np.ones(WINDOW, np.float32)
+
+
+def noise(*shape):
+    return np.random.default_rng(0).normal(0, 1, (*shape, 2)).view(complex)[..., 0]
+
+
+def swinging(per_min, size=0.02):
+    wave = np.sin(2 * np.pi * per_min / 60 * TIMES)
+    csi = 1 + size * np.outer(wave, np.cos(np.linspace(0, 4, 48))) + 0.02 * noise(len(TIMES), 48)
+    return Recording(csi, TIMES)
+
+
+def frames_of(recording):
+    frames = BandFrames()
+    frames.push(recording)
+    return frames
+
+
+@pytest.mark.parametrize("per_min", [8.2, 12.0, 17.3, 24.9, 33.0])
+def test_the_rate_of_a_sine_is_exact(per_min):
+    assert breathing(swinging(per_min)) == pytest.approx(per_min, abs=0.1)
+
+
+def test_noise_and_too_little_data_have_no_rate():
+    assert breathing(swinging(15, size=0)) is None
+    assert breathing(swinging(15)[:100]) is None
+    assert breathing(swinging(15)[:0]) is None
+    assert breathing(Recording(np.ones((len(TIMES), 48)), TIMES)) is None
+
+
+def test_subcarriers_without_a_number_are_passed_over():
+    recording = swinging(15)
+    recording.csi[:, 0], recording.csi[::50, 20] = np.nan, np.inf
+    assert breathing(recording) == pytest.approx(15, abs=0.2)
+
+
+def test_breathing_that_shows_only_in_the_ratios_phase_is_found_despite_quarter_turns():
+    rng = np.random.default_rng(1)
+    csi = 1 + 0.02 * noise(len(TIMES), 30, 2)
+    csi[:, :, 1] *= np.exp(0.03j * np.sin(2 * np.pi * TIMES / 4))[:, None]
+    csi *= 1j ** rng.integers(0, 4, (len(TIMES), 1, 2)) * np.exp(
+        6j * rng.random((len(TIMES), 1, 1))
+    )
+    assert breathing(Recording(csi, TIMES)) == pytest.approx(15, abs=0.1)
+    assert breathing(Recording(np.abs(csi), TIMES)) is None
+
+
+def test_the_waveform_follows_the_chest():
+    times, swing = breathing_waveform(swinging(12), 12)
+    assert abs(np.corrcoef(swing, np.sin(2 * np.pi * times / 5))[0, 1]) > 0.9
+
+
+def test_band_amplitudes_match_a_naive_version():
+    recording = swinging(15)
+    power = (np.abs(recording.csi[..., 0, 0]) ** 2).reshape(-1, 5, AMPLITUDES, 4).sum(axis=3)
+    levels = np.sqrt((power / power.mean(axis=2, keepdims=True)).mean(axis=1))
+    frames = frames_of(recording)
+    assert frames.numbers.tolist() == list(range(359))
+    expected = np.diff(levels[:-1, 1:], axis=0)
+    np.testing.assert_allclose(frames.changes[1:, 1:AMPLITUDES], expected, atol=1e-5)
+
+
+def test_frames_ignore_each_packets_gain_phase_and_tilt():
+    recording, rng = swinging(15), np.random.default_rng(2)
+    gain, phase, tilt = rng.random((3, len(TIMES), 1))
+    radio = (1 + 9 * gain) * np.exp(1j * (6 * phase + 0.2 * tilt * np.arange(48)))
+    distorted = Recording(recording.csi[..., 0, 0] * radio, TIMES)
+    np.testing.assert_allclose(
+        frames_of(distorted).changes, frames_of(recording).changes, atol=1e-4
+    )
+
+
+def test_whitening_matches_a_qr_decomposition_and_drops_repeated_rows():
+    rows = noise(5, WINDOW).real.astype(np.float32)
+    white, _ = whiten(np.vstack([rows, rows[:1] + rows[1:2]]), ALL)
+    q, r = np.linalg.qr((rows - rows.mean(axis=1, keepdims=True)).T)
+    np.testing.assert_allclose(white, (q * np.sign(np.diag(r))).T, atol=1e-5)
+
+
+def test_autocorrelation_and_median_match_numpy():
+    rows = noise(3, WINDOW).real.astype(np.float32)
+    naive = np.mean([np.correlate(row, row, "full")[WINDOW - 1 :][:LAGS] for row in rows], axis=0)
+    np.testing.assert_allclose(autocorrelation(rows), naive, atol=1e-3)
+    assert median_power(rows[0] ** 2, ALL) == pytest.approx(np.median(rows[0] ** 2), rel=0.05)
