@@ -5,6 +5,7 @@ own, after a small file has loaded its code. Peers are told the exact shape, so 
 """
 
 import argparse
+import json
 import resource
 import sys
 import tempfile
@@ -59,6 +60,26 @@ def with_pandas(path):
     import pandas
 
     return pandas.read_csv(path).filter(like="amp_").to_numpy("float32")
+
+
+def numbers_with_pandas(path):
+    import pandas
+
+    return pandas.read_csv(path).iloc[:, 1:-1].to_numpy("float32")
+
+
+def lists_with_pandas(path):
+    import numpy as np
+    import pandas
+
+    return np.array([*map(json.loads, pandas.read_csv(path)["csi"])], np.float32)
+
+
+def json_with_pandas(path):
+    import numpy as np
+    import pandas
+
+    return np.array([*pandas.read_json(path, lines=True)["subcarriers"]], np.float32)
 
 
 class Case(NamedTuple):
@@ -117,7 +138,10 @@ CASES = (
         header=b"\n",
     ),
     Case("ESP32, 128 values", "formats/esp32_csi_tool/example_csi.csv", *_csiread("ESP32")),
-    Case("CSV table", "motion/slow-blocks/part_3.csv", "pandas", with_pandas, header=b"\n"),
+    Case("Table, whole numbers", "motion/slow-blocks/part_3.csv", "pandas", with_pandas, b"\n"),
+    Case("Table, fractions", "reports/numbered-header.csv", "pandas", numbers_with_pandas, b"\n"),
+    Case("Table, lists", "reports/two-senders-no-address.csv", "pandas", lists_with_pandas, b"\n"),
+    Case("Table, JSON lines", "reports/ruview-amplitudes.csi.jsonl", "pandas", json_with_pandas),
 )
 
 

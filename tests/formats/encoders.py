@@ -99,7 +99,7 @@ def feitcsi(csi, clock, *, sender=ADA, high_efficiency=False):
     return header + _int16_pairs(csi.transpose(1, 2, 0).ravel())
 
 
-def picoscenes(csi, clock, *, device=0x9300, sender=ADA, version=2, order=0b100100):
+def picoscenes(csi, clock, *, device=0x9300, sender=ADA, version=2, order=0b100100, unix=None):
     def segment(name, version, body):
         name += b"\0" * (version > 2)
         return (
@@ -126,6 +126,9 @@ def picoscenes(csi, clock, *, device=0x9300, sender=ADA, version=2, order=0b1001
         segment(b"ExtraInfo", 1, bytes(20)),
         segment(b"CSI", version, header + struct.pack("<I", len(values)) + values),
     ]
+    if unix:  # as in 2025, when the firmware's clock is the one that stays 0
+        basic = struct.pack("<HQQ17xbb3x", device, clock, round(unix * 1e9), -95, 45)
+        segments[0], clock = segment(b"RxSBasic", 4, basic), 0
     if device == 0x2000:
         segments.append(segment(b"MVMExtra", 1, b"\x10\x01" + _firmware_header(csi, clock, sender)))
     body = struct.pack("<IHB", 0x20150315, 1, len(segments)) + b"".join(segments) + _frame(sender)
@@ -188,11 +191,11 @@ def pcap_record(payload, clock, *, order="<", nanoseconds=False, blocks=False, l
 
 def esp32(pairs, clock, *, variant="esp-csi", sender=ADA, secondary=0, first_word=0, wide=0):
     """One line, whose list has the complex `pairs` in the order given."""
-    numbers = [int(part) for value in pairs for part in (value.imag, value.real)]
+    numbers = esp32_numbers(pairs)
     clock = (clock + 2**31) % 2**32 - 2**31
     common = f"-55,11,{wide},0,{wide},1,1,0,0,0,0,-96,0,6,{secondary},{clock},0,44,0"
     tail = f'{len(numbers)},{first_word},"[{",".join(map(str, numbers))}]"'
-    encoded = base64.b64encode(bytes(number % 256 for number in numbers)).decode()
+    encoded = base64.b64encode(esp32_bytes(pairs)).decode()
     line = {
         "esp-csi": f"7,{sender},{common},{tail}",
         "c6": f"7,{sender},-55,11,159,22,5,8,{clock},47,0,{tail}",
@@ -201,6 +204,31 @@ def esp32(pairs, clock, *, variant="esp-csi", sender=ADA, secondary=0, first_wor
         "base64": f"7,1200,0,unknown,{sender},{common},30,4,{len(numbers)},{first_word},{encoded}",
     }[variant]
     return f"CSI_DATA,{line}\n".encode()
+
+
+def esp32_numbers(pairs):
+    return [int(part) for value in pairs for part in (value.imag, value.real)]
+
+
+def esp32_bytes(pairs):
+    return bytes(number % 256 for number in esp32_numbers(pairs))
+
+
+def ruview(pairs, number, *, node=1):
+    header = struct.pack("<IBBHIIbbH", 0xC5110001, node, 1, len(pairs), 2437, number, -48, -95, 0)
+    return header + esp32_bytes(pairs)
+
+
+def espectre(pairs, number, *, flags=True):
+    return b"SC\x03" + b"\x01" * flags + bytes([number % 256, 64, 0]) + esp32_bytes(pairs)
+
+
+def espectre_record(pairs, clock, *, device=1):
+    prefix, header = bytearray(b"ESPR\x01\x08\x3c".ljust(60, b"\0")), bytearray(64)
+    struct.pack_into("<H", prefix, 32, 64 + 2 * len(pairs))
+    struct.pack_into("<2s4B4xHHQQ", header, 0, b"SC", 8, 64, 3, 8, 64, 128, device, clock)
+    struct.pack_into("<Bbb", header, 42, 6, -48, -95)
+    return bytes(prefix + header) + esp32_bytes(pairs)
 
 
 def spread(values, subcarriers, bins, *, ascending=False):

@@ -237,3 +237,51 @@ def test_flattened_antennas_are_separated_only_if_they_take_turns(tmp_path):
     np.save(tmp_path / "whole.npy", amplitudes.swapaxes(1, 2).reshape(300, 90))
     assert_array_equal(csiwatch.read(tmp_path / "turns.npy", rate=100).csi[..., 0], amplitudes)
     assert csiwatch.read(tmp_path / "whole.npy", rate=100).csi.shape == (300, 90, 1, 1)
+
+
+SMOOTH = 20 + 8 * np.sin(np.arange(32) / 5) + np.random.default_rng(0).normal(0, 0.5, (200, 32))
+TURNS = (np.random.default_rng(1).random((200, 1)) + np.arange(32) / 40) % 1
+
+
+@pytest.mark.parametrize(
+    "phases",
+    [
+        2 * np.pi * (TURNS - 0.5),
+        2 * np.pi * TURNS,
+        np.floor(360 * TURNS - 180),
+        np.floor(256 * TURNS),
+        np.unwrap(2 * np.pi * (TURNS - 0.5)) - np.arange(32) / 5,
+        0.3 * np.sin(np.arange(32) / 3) + 0.05 * TURNS,
+    ],
+    ids=["radians", "positive", "degrees", "bytes", "unwrapped", "detrended"],
+)
+@pytest.mark.parametrize(
+    "join",
+    [
+        lambda phases: np.c_[SMOOTH, phases],
+        lambda phases: np.c_[phases, SMOOTH],
+        lambda phases: np.stack([SMOOTH, phases], axis=2).reshape(200, 64),
+    ],
+)
+def test_phases_beside_amplitudes_are_left_out(read_bytes, join, phases):
+    recording = read_bytes(npy(join(phases)), rate=1)
+    assert_allclose(recording.csi[:, :, 0, 0], SMOOTH, rtol=1e-6)
+    assert "32 of its columns are phases" in recording.source.notes[0]
+
+
+def test_a_stack_of_clips_is_not_taken_for_antennas(read_bytes):
+    rng = np.random.default_rng(0)
+    profile = 20 + 8 * np.sin(np.arange(52) / 5)
+    clips = profile * rng.normal(1, 0.05, (3, 200, 1)) + rng.normal(0, 0.5, (3, 200, 52))
+    with pytest.raises(InputError, match="looks like 3 clips"):
+        read_bytes(npy(clips), rate=1)
+    assert read_bytes(npy(clips), rate=1, axes="rx,time,subcarrier").csi.shape == (200, 52, 3, 1)
+    antennas = profile * rng.normal(1, 0.05, (200, 1)) + rng.normal(0, 0.5, (3, 200, 52))
+    assert not read_bytes(npy(antennas), rate=1).source.notes
+
+
+def test_the_newest_packet_first_and_two_boards(read_bytes):
+    data = npz(csi=CSI[::-1], time_s=np.arange(200)[::-1] / 8, node=np.arange(200)[::-1] % 2)
+    recording = read_bytes(data, node=1)
+    assert_array_equal(recording.csi, CSI[1::2])
+    assert_array_equal(recording.times, np.arange(1, 200, 2) / 8)

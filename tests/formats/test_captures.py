@@ -296,3 +296,13 @@ def test_esp32_c5_legacy_frames_with_small_real_parts_stay_bytes(read_bytes):
     csi = np.arange(52) % 7 + 1j * (70 + np.arange(52) % 5)
     recording = read_bytes(e.esp32(spread(csi, e.LEGACY, 53, ascending=True), 0, variant="c6"))
     assert_array_equal(recording.csi.ravel(), csi)
+
+
+def test_picoscenes_of_2025_has_its_own_clock_and_the_date(read_bytes):
+    frames = (
+        e.picoscenes(csi, 5000 + 20_000 * n, device=0x2000, version=4, unix=1.76e9 + n / 50)
+        for n, csi in enumerate(random_csi(20, 56, 2, 1))
+    )
+    recording = read_bytes(*frames)
+    assert_array_equal(recording.times, np.arange(20) / 50)
+    assert recording.source.start_unix == 1.76e9

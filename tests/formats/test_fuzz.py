@@ -19,6 +19,7 @@ from csiwatch.formats import Decoder, read, write
 from csiwatch.recording import Recording
 from tests.formats import encoders as e
 from tests.formats import test_arrays as arrays
+from tests.formats import test_logs as logs
 from tests.formats import test_tables as tables
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "60"))
@@ -71,6 +72,19 @@ SEEDS = {
         e.esp32(e.random_csi(64), n, variant=variant)
         for n, variant in enumerate(["base64", "c6", "tool", "radar", "esp-csi"])
     ),
+    "ruview": lambda: b"".join(e.ruview(logs.pairs(n), n, node=n % 2) for n in range(6)),
+    "espectre": lambda: b"".join(
+        e.espectre(logs.pairs(0), n) + e.espectre_record(logs.pairs(0), n) for n in range(3)
+    ),
+    "ruview pcap": lambda: b"".join(e.pcap_record(e.ruview(logs.pairs(n), n), n) for n in range(6)),
+    "json lines": lambda: logs.lines(
+        {"node": n % 2, "ts": n / 9} | logs.COMPLEX_FIELDS[kind](n)
+        for n, kind in enumerate(["list", "twins", "pairs", "objects", "hex"] * 2)
+    ),
+    "json": lambda: logs.lines([{"frames": logs.RECORDS[:5]}]),
+    "ragged table": lambda: "\n".join(map(logs.FORMS["ragged"], range(9))).encode(),
+    "parquet": lambda: logs.parquet_of(logs.RECORDS[:9]),
+    "workbook": lambda: logs.workbook(a=logs.SIZES[:3].tolist()),
     "gzip": lambda: gzip.compress(capture("intel5300"), mtime=0),
     "table": lambda: tables.CLEAN[:2500].encode(),
     "list table": lambda: f'mac,time,data\n{e.ADA},12:00:01.5,"{[*range(-9, 9)]}"\n'.encode() * 9,

@@ -1,6 +1,7 @@
 """The public samples, against csiread where it reads them rightly."""
 
 import csv
+import json
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from csiwatch.errors import InputError
 from csiwatch.formats import read
+from tests.formats import encoders as e
 
 csiread = pytest.importorskip("csiread")
 
@@ -122,3 +124,47 @@ def test_picoscenes_ax200_has_no_pilots_left(real_data, name):
         return (abs(np.diff(level, 2, axis=0)) / level.mean(axis=0)).max()
 
     assert spikiness(ours.csi) < spikiness(theirs) / 2
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "packets", "subcarriers", "rate"),
+    [
+        ("ruview-amplitudes.csi.jsonl", {}, 253, 44, 13.82),
+        ("ruview-raw.csi.jsonl", {}, 259, 52, 22.3),
+        ("ruview-raw.csi.jsonl", {"node": 1}, 256, 52, 22.2),
+        ("nexmon-log-amplitudes.ndjson", {}, 200, 124, 3.82),
+        ("picoscenes-2025.csi", {}, 132, 48, 131 / 3.704),
+        ("numbered-header.csv", {}, 200, 52, 77.68),
+        ("ragged-a.csv", {}, 180, 52, None),
+        ("ragged-b.csv", {}, 267, 52, None),
+        ("ut-har-layout.csv", {}, 200, 90, 50),
+        ("workbook.xlsx", {"rate": 10}, 300, 52, 10),
+        ("ripple-still.csv", {}, 150, 52, None),
+        ("two-senders-no-address.csv", {}, 350, 52, None),
+        ("weak-walk.csv", {}, 600, 52, None),
+    ],
+)
+def test_files_of_home_made_loggers(real_data, name, options, packets, subcarriers, rate):
+    recording = read(real_data / "reports" / name, **options)
+    assert recording.csi.shape[:2] == (packets, subcarriers)
+    assert rate is None or recording.rate == pytest.approx(rate, rel=0.005)
+
+
+def test_real_buffers_sent_as_datagrams_read_as_their_logs(real_data, read_bytes):
+    path = real_data / "reports/ruview-raw.csi.jsonl"
+    lines = [line for line in map(json.loads, path.read_text().splitlines()) if "iq_hex" in line]
+    pairs = (
+        np.frombuffer(bytes.fromhex(it["iq_hex"]), "i1").reshape(-1, 2) @ [1j, 1] for it in lines
+    )
+    datagrams = [
+        e.ruview(it, 0, node=line["node_id"]) for it, line in zip(pairs, lines, strict=True)
+    ]
+    assert_array_equal(read_bytes(*datagrams, rate=20).csi, read(path).csi)
+
+    for path in real_data.glob("motion/espectre/*.npz"):
+        buffers = np.load(path)["csi_data"][:200]
+        sent = read_bytes(*(b"SC\3\0\0\x40\0" + it.tobytes() for it in buffers), rate=100)
+        assert len(sent) > 160  # the others are frames of another kind
+        assert (sent.csi != 0).mean() > 0.98
+        if len(sent) == 200 and sent.csi.shape[1] == (saved := read(path).csi[:200]).shape[1]:
+            assert_array_equal(np.sort(sent.csi, axis=1), np.sort(saved, axis=1))

@@ -2,12 +2,9 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from csiwatch.errors import InputError
-from csiwatch.formats.datasets.cells import split
 from tests.formats import encoders as e
 
 ROWS = np.arange(100)
@@ -29,13 +26,6 @@ CLEAN = table(
 
 def each_cell(text, change):
     return "".join(",".join(map(change, line.split(","))) + "\n" for line in text.splitlines())
-
-
-@given(st.lists(st.floats(-1e30, 1e30), min_size=1, max_size=9), st.sampled_from(["r", ".3f", "E"]))
-def test_numbers_are_parsed_as_python_does(numbers, style):
-    cells = [repr(number) if style == "r" else format(number, style) for number in numbers]
-    values = split(",".join(cells).encode(), ",").values
-    assert_allclose(values, [float(cell) for cell in cells], rtol=1e-14, atol=1e-280)
 
 
 @pytest.mark.parametrize(
@@ -211,12 +201,11 @@ def test_positive_decibels_show_in_the_name_or_in_whole_powers(read_bytes, name,
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (table({"time_s": ROWS[::-1] / 8} | AMPLITUDES), "'time_s' runs backwards"),
         (table({k: [f'"{20 * n:,.0f}"' for n in it] for k, it in AMPLITUDES.items()}), "thousands"),
-        (table({"csi": [f'"{np.tile(row, 5)}"' for row in VALUES]}), "several lines"),
+        (table({"csi": [f'"{np.tile(row, 99)}"' for row in VALUES]}), "NumPy shortened"),
         ("".join("5.5," * (10 + n % 7) + "3\n" for n in ROWS), "differ in length"),
     ],
-    ids=range(4),
+    ids=range(3),
 )
 def test_tables_that_would_be_misread_are_refused(read_bytes, text, message):
     with pytest.raises(InputError, match=message):

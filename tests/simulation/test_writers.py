@@ -5,6 +5,7 @@ import pytest
 import csiwatch
 from csiwatch.formats.labels import read_labels
 from csiwatch.simulation import Home, trial
+from csiwatch.simulation.writers import espectre_datagrams, espectre_records, ruview_datagrams
 
 
 def test_csiread_decodes_the_intel_log(tmp_path):
@@ -35,3 +36,17 @@ def test_a_capture_reads_back_across_the_wrap_of_its_clock(tmp_path, radio):
     assert [span.label for span in truth.spans[:2]] == ["person 0 walking", "person 1 walking"]
     starts = [span.interval.start for span in truth.spans]
     assert starts == pytest.approx([interval.start for interval in scene.truth], abs=1e-3)
+
+
+@pytest.mark.parametrize("write", [ruview_datagrams, espectre_datagrams, espectre_records])
+def test_the_datagrams_of_wireless_boards_read_back(tmp_path, write):
+    simulated = Home(3, radio="esp32", rate=20).timeline(20).record()
+    datagrams = list(write([simulated[:100], simulated[100:]]))
+    (tmp_path / "capture").write_bytes(b"".join(datagrams))
+
+    read = csiwatch.read(tmp_path / "capture", rate=20)
+
+    assert len(datagrams) == len(simulated)
+    shared = np.isin(read.subcarriers, simulated.subcarriers)
+    assert np.array_equal(read.csi[:, shared], simulated.csi)
+    assert not read.csi[:, ~shared].any()

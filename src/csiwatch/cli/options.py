@@ -20,7 +20,10 @@ def _text(metavar: str, meaning: str) -> Any:
 _READING = {
     "rate": Rate,
     "sender": _text("MAC", "The sender to use. Default: the busiest."),
-    "variable": _text("NAME", "The array that holds the CSI in an .npz or .mat file."),
+    "node": Annotated[
+        int | None, typer.Option(metavar="N", help="The board to use. Default: the busiest.")
+    ],
+    "variable": _text("NAME", "The array, columns, key or sheet that holds the CSI."),
     "axes": _text("ORDER", "An array's axes, such as subcarrier,time or time,tx,rx,subcarrier."),
 }
 

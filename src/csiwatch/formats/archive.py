@@ -12,6 +12,7 @@ import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.formats.datasets.containers import Variable, container_of, open_variables
+from csiwatch.formats.senders import Wanted
 from csiwatch.recording import Recording, Source
 from csiwatch.replacing import replacing
 
@@ -61,13 +62,13 @@ def holds_part_of(path: Path, recording: Recording) -> bool:
         file.seek(0)
         variables = open_variables(file, container, resources) if container else {}
         if VERSION_NAME in variables:
-            stored = ArchiveFile(variables, sender=None).read()
+            stored = ArchiveFile(variables, wanted=Wanted()).read()
             return np.array_equal(stored.csi, recording.csi[: len(stored)], equal_nan=True)
     return False
 
 
 class ArchiveFile:
-    def __init__(self, variables: Mapping[str, Variable], *, sender: str | None) -> None:
+    def __init__(self, variables: Mapping[str, Variable], *, wanted: Wanted) -> None:
         if variables[VERSION_NAME].flat().tolist() != [_VERSION]:
             raise InputError("a newer csiwatch wrote it; upgrade to read it")
         try:
@@ -78,8 +79,9 @@ class ArchiveFile:
             raise InputError("its csi, times or source is missing or damaged") from None
         if self._csi.shape[:1] != self._times.shape or not self._csi.size:
             raise InputError("it needs at least one packet, and a time for each")
-        if sender not in (None, self._source.sender):
-            raise InputError(f"it has no packet from {sender}")
+        asked = (Wanted(address=wanted.address), Wanted(node=wanted.node))
+        if any(it != Wanted() and f" {it.name} " not in f" {self._source.sender} " for it in asked):
+            raise InputError(f"it has no packet from {wanted.name}")
         self._subcarriers, self._rssi = (
             variables[name].flat() if name in variables else None
             for name in ("subcarriers", "rssi")

@@ -14,7 +14,7 @@ from csiwatch.formats.following import Follower
 from csiwatch.formats.framing import HEAD_BYTES, Batch, Framer
 from csiwatch.formats.records import Format
 from csiwatch.formats.selection import Kind, Selection, count_kinds
-from csiwatch.formats.senders import choose_sender
+from csiwatch.formats.senders import Wanted, choose_sender
 from csiwatch.recording import Chunk, Recording, Source
 
 BLOCK_BYTES = 1 << 19
@@ -62,9 +62,9 @@ class _Result:
 
 class CaptureFile:
     def __init__(
-        self, file: IO[bytes], format: Format, *, rate: float | None, sender: int | None
+        self, file: IO[bytes], format: Format, *, rate: float | None, wanted: Wanted
     ) -> None:
-        self._file, self._format, self._rate, self._sender = file, format, rate, sender
+        self._file, self._format, self._rate, self._wanted = file, format, rate, wanted
         self._head = file.read(HEAD_BYTES)
         self._size = file.seek(0, 2)  # what a logger appends from now on is left out
 
@@ -95,13 +95,14 @@ class CaptureFile:
                 before += packets
 
     def follow(self) -> Iterator[Chunk]:
-        follower = Follower(Framer(self._format, self._head), wanted=self._sender, rate=self._rate)
+        follower = Follower(Framer(self._format, self._head), wanted=self._wanted, rate=self._rate)
         for block, final in self._blocks():
             yield from follower.push(block, final=final)
+        follower.framer.clock.check_order()
 
     def _guess(self, batch: Batch, kinds: Counter[Kind]) -> _Result:
         senders = selection.count_senders(kinds)
-        sender = choose_sender(senders, self._sender if self._sender in senders else None)
+        sender = choose_sender(senders, self._wanted if self._wanted.among(senders) else Wanted())
         chosen = Selection(self._format, sender, kinds)
         packets, *packet = chosen.shape(kinds)
         likely = _SPARE_ROOM * packets * max(1, self._size / len(batch.data))
@@ -118,9 +119,10 @@ class CaptureFile:
         if not kinds:
             raise framer.no_packets()
         senders = selection.count_senders(kinds)
-        chosen = Selection(self._format, choose_sender(senders, self._sender), kinds)
+        chosen = Selection(self._format, choose_sender(senders, self._wanted), kinds)
         unused = senders[chosen.sender] - chosen.count(kinds)
         source = chosen.describe(framer, dict(senders.most_common()), unused=unused)
+        framer.clock.check_order()
         rate = None
         if framer.clock.stands_still:
             rate = needed_rate(self._rate, because="its clock stands still")

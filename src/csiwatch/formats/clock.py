@@ -64,6 +64,13 @@ class Clock:
     def stands_still(self) -> bool:
         return stands_still(self._state[_MOVED], self._state[_PACKETS])
 
+    def check_order(self) -> None:
+        if self._state[_RESTARTS] + self._state[_GLITCHES] > max(16, 0.1 * self._state[_PACKETS]):
+            raise InputError(
+                "its clock keeps jumping back, as when rows were shuffled or the logs of several "
+                "boards were merged; put one board's packets in order of time"
+            )
+
     def notes(self) -> list[str]:
         if self.stands_still:
             return []

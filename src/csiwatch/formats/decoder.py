@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 
 from csiwatch.errors import InputError
-from csiwatch.formats.captures import nexmon, pcap, recognise
+from csiwatch.formats.captures import recognise
 from csiwatch.formats.clock import check_rate
 from csiwatch.formats.following import Follower
 from csiwatch.formats.framing import HEAD_BYTES, Framer
-from csiwatch.formats.senders import parse_sender
+from csiwatch.formats.senders import Wanted
 from csiwatch.recording import Chunk, Recording
 
 
@@ -17,7 +17,7 @@ class Decoder:
     """Turns the bytes of any capture format, cut anywhere, into chunks of packets.
 
     The stream may start in mid-record and hold garbage. Memory stays bounded however long it is.
-    Bare Nexmon UDP payloads have no clock, so they are timed by `rate` or else by their arrival.
+    Datagrams without a clock are timed by `rate`, or else by when they are fed.
 
     Chunks share one clock: seconds since the stream's first packet. A restart of the radio's
     clock, and a change of sender or subcarriers, show as a gap. Chunks may differ in how many
@@ -26,12 +26,16 @@ class Decoder:
     Args:
         rate: Packets a second, used if the stream's clock stands still.
         sender: The address of the sender to use, instead of the busiest.
+        node: The board to use, instead of the busiest.
     """
 
-    def __init__(self, *, rate: float | None = None, sender: str | None = None) -> None:
+    def __init__(
+        self, *, rate: float | None = None, sender: str | None = None, node: int | None = None
+    ) -> None:
         check_rate(rate)
         self._rate = rate
-        self._wanted = None if sender is None else parse_sender(sender)
+        self._wanted = Wanted.parse(sender, node)
+        self._boot_unix = time.time() - time.monotonic()
         self._head = self._unknown = b""
         self._seen = 0
         self._translate: Callable[[bytes], bytes] | None = None
@@ -62,6 +66,8 @@ class Decoder:
         if self._follower is None:
             data = self._recognise(data)
         if self._follower:
+            if self._rate is None:
+                self._follower.framer.arrives(self._boot_unix + time.monotonic())
             return list(self._follower.push(data, final=final))
         if final and self._seen:
             raise InputError(
@@ -75,36 +81,14 @@ class Decoder:
         self._head += data[: HEAD_BYTES - len(self._head)]
         self._seen += len(data)
         data = self._unknown + data
-        if self._translate is None and (translate := self._translation(data)):
-            self._translate, self._head, self._unknown, self._seen = translate, b"", b"", 0
-            return self._recognise(translate(data))
+        is_start = self._translate is None and self._seen == len(data)
+        if is_start and data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            decoder = codecs.getincrementaldecoder("utf-16")(errors="replace")
+            self._translate = lambda data: decoder.decode(data).encode()
+            self._head, self._unknown, self._seen = b"", b"", 0
+            return self._recognise(self._translate(data))
         if format := recognise(data):
             framer = Framer(format, self._head, offset=self._seen - len(data))
             self._follower = Follower(framer, wanted=self._wanted, rate=self._rate)
         self._unknown = data[-2 * HEAD_BYTES :]
         return data
-
-    def _translation(self, data: bytes) -> Callable[[bytes], bytes] | None:
-        if self._seen == len(data) and data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-            decoder = codecs.getincrementaldecoder("utf-16")(errors="replace")
-            return lambda data: decoder.decode(data).encode()
-        payloads = [] if pcap.is_pcap(self._head) else nexmon.split_payloads(data)[0]
-        if len(payloads) > 1 and payloads[0] + payloads[1] in data and not recognise(data):
-            return _BarePayloads(timed=self._rate is None)
-        return None
-
-
-class _BarePayloads:
-    """Gives Nexmon's UDP payloads the pcap records that they lack."""
-
-    def __init__(self, *, timed: bool) -> None:
-        self._timed = timed
-        self._rest = b""
-        self._boot_unix = time.time() - time.monotonic()
-
-    def __call__(self, data: bytes) -> bytes:
-        payloads, self._rest = nexmon.split_payloads(self._rest + data)
-        return b"".join(pcap.wrap(payload, self._now()) for payload in payloads)
-
-    def _now(self) -> float:
-        return self._boot_unix + time.monotonic() if self._timed else 0.0

@@ -14,28 +14,29 @@ from csiwatch.errors import InputError
 from csiwatch.formats import archive
 from csiwatch.formats.archive import ArchiveFile
 from csiwatch.formats.capture_file import CaptureFile
-from csiwatch.formats.captures import pcap, recognise
+from csiwatch.formats.captures import recognise
 from csiwatch.formats.clock import check_rate
 from csiwatch.formats.datasets.arrays import ArrayFile
-from csiwatch.formats.datasets.containers import container_of, open_variables
-from csiwatch.formats.datasets.tables import open_table
-from csiwatch.formats.framing import Framer
+from csiwatch.formats.datasets.containers import Dataset, container_of, open_variables
+from csiwatch.formats.datasets.timing import runs_backwards
+from csiwatch.formats.edited_logs import clocks_in, lines_reversed
 from csiwatch.formats.options import ReadOptions
-from csiwatch.formats.records import Format
+from csiwatch.formats.refusals import refuse_if_known, unknown_format
 from csiwatch.formats.scratch import check_expansion, pieces, scratch_file
-from csiwatch.formats.senders import parse_sender, sender_name
+from csiwatch.formats.senders import Wanted
+from csiwatch.formats.tables.opening import PARQUET_MAGIC, open_table
+from csiwatch.formats.tables.workbook import as_csv, is_workbook
 from csiwatch.recording import Chunk, Recording, Source
 
 _FIRST_LOOK = 1 << 13
 LONG_LOOK = 1 << 22  # a capture may start with much boot text or other traffic
-_TAR_MAGIC_AT = 257
 
 
 def read(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> Recording:
     """Read a capture, array or table. Its format is told from its content.
 
     Args:
-        options: `rate`, `sender`, `variable` and `axes`; see `ReadOptions`.
+        options: `rate`, `sender`, `node`, `variable` and `axes`; see `ReadOptions`.
 
     Returns:
         One sender's packets, timed in seconds since the file's first packet. Its `source` tells
@@ -67,7 +68,7 @@ def _opened(
     if unknown := options.keys() - ReadOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     check_rate(options.get("rate"))
-    wanted = None if (sender := options.get("sender")) is None else parse_sender(sender)
+    wanted = Wanted.parse(options.get("sender"), options.get("node"))
     with ExitStack() as resources:
         try:
             file = _plain(resources.enter_context(Path(path).open("rb")), resources)
@@ -77,41 +78,39 @@ def _opened(
 
 
 def _reader(
-    file: IO[bytes], resources: ExitStack, options: ReadOptions, sender: int | None, follows: bool
+    file: IO[bytes], resources: ExitStack, options: ReadOptions, wanted: Wanted, follows: bool
 ) -> CaptureFile | ArrayFile | ArchiveFile:
     rate, variable, axes = options.get("rate"), options.get("variable"), options.get("axes")
-    open_arrays = partial(ArrayFile, rate=rate, sender=sender, follows=follows)
+    open_arrays = partial(ArrayFile, rate=rate, wanted=wanted, follows=follows)
     head = _head(file, _FIRST_LOOK)
-    if not head.removeprefix(codecs.BOM_UTF8).strip() and len(head) < _FIRST_LOOK:
-        raise InputError("it is empty")
+    refuse_if_known(head)
+    if is_workbook(file, head):
+        lines, options["variable"] = as_csv(file, variable)
+        return _reader(scratch_file(resources, lines), resources, options, wanted, follows)
     if container := container_of(head):
+        file.seek(0)
         variables = open_variables(file, container, resources)
         if archive.VERSION_NAME in variables:
-            return ArchiveFile(variables, sender=sender_name(sender) if sender else None)
+            return ArchiveFile(variables, wanted=wanted)
         source = Source(container.removesuffix("73"))
-        return open_arrays(variables, source, variable=variable, axes=axes)
+        return open_arrays(Dataset(variables, source, axes), variable=variable)
 
-    if head.startswith(b"ustar", _TAR_MAGIC_AT):  # its captures would be read as one
-        raise InputError("it is a tar archive; unpack it")
-    format = recognise(head) or recognise(_head(file, LONG_LOOK))
-    fits = format and (not format.text or _has_records(file, format))
-    may_be_table = not fits and head.count(0) < 8
-    if may_be_table and (table := open_table(file, resources, variable=variable, axes=axes)):
-        return open_arrays(table.variables, table.source, variable=None, axes=table.axes)
-    if format:
-        return CaptureFile(file, format, rate=rate, sender=sender)
-    if pcap.is_pcap(head):
-        raise InputError("it is a pcap file without Nexmon CSI packets")
-    raise InputError(
-        "it is in no format that csiwatch reads: Intel 5300, ESP32, Nexmon, Atheros, FeitCSI, "
-        "PicoScenes, .npy, .npz, .mat or a table of amplitudes"
-    )
-
-
-def _has_records(file: IO[bytes], format: Format) -> bool:
-    """A log whose columns were edited is still recognised, but none of its lines fits."""
-    heads = (_head(file, size) for size in (_FIRST_LOOK, LONG_LOOK))
-    return any(len(Framer(format, head).push(head, final=True).rows) for head in heads)
+    is_parquet = head.startswith(PARQUET_MAGIC)
+    format = None if is_parquet else recognise(head) or recognise(_head(file, LONG_LOOK))
+    fits = format is not None
+    if format and format.text:
+        heads = (_head(file, size) for size in (4 * _FIRST_LOOK, LONG_LOOK))
+        clocks = next(filter(len, map(clocks_in, heads)), None)
+        fits = clocks is not None
+        if clocks is not None and runs_backwards(clocks):
+            file = scratch_file(resources, lines_reversed(file))
+    may_be_table = is_parquet or (not fits and head.count(0) < 8)
+    if may_be_table and (table := open_table(file, resources, options, wanted)):
+        return open_arrays(table, variable=None)
+    if not format:
+        raise unknown_format(head)
+    file.seek(0)
+    return CaptureFile(file, format, rate=rate, wanted=wanted)
 
 
 def _head(file: IO[bytes], size: int) -> bytes:

@@ -10,9 +10,10 @@ from csiwatch.formats import records as r
 from csiwatch.formats import selection
 from csiwatch.formats.clock import GAP_US, needed_rate, stands_still
 from csiwatch.formats.framing import Batch, Framer
+from csiwatch.formats.pacing import LONGEST_DELAY_US
 from csiwatch.formats.records import Integers
 from csiwatch.formats.selection import Kind, Selection, count_kinds
-from csiwatch.formats.senders import SECOND, SenderChoice, choose_sender, opening_length
+from csiwatch.formats.senders import SECOND, SenderChoice, Wanted, choose_sender, opening_length
 from csiwatch.recording import Chunk, Recording, Silence
 
 _WINDOW_US = 2 * SECOND  # the subcarriers are reviewed this often
@@ -27,7 +28,7 @@ class Follower:
     It changes subcarriers, after a gap, when most of the sender's packets no longer fit.
     """
 
-    def __init__(self, framer: Framer, *, wanted: int | None, rate: float | None) -> None:
+    def __init__(self, framer: Framer, *, wanted: Wanted, rate: float | None) -> None:
         self.framer, self._wanted, self._given_rate = framer, wanted, rate
         self._opening: list[Batch] = []
         self._choice: SenderChoice | None = None
@@ -77,11 +78,11 @@ class Follower:
 
     def _follow(self, batch: Batch, choice: SenderChoice) -> Iterator[Chunk]:
         rows = batch.rows
+        kept = choice.keep(rows[:, r.TIME], rows[:, r.SENDER])
         for sender, packets in selection.count_senders(count_kinds(rows)).items():
             is_known = sender in self._senders or sender == choice.sender
-            if is_known or len(self._senders) < _MOST_SENDERS:
+            if is_known or len(self._senders) < _MOST_SENDERS - 1:
                 self._senders[sender] += packets
-        kept = choice.keep(rows[:, r.TIME], rows[:, r.SENDER])
         own = rows if kept.all() else rows[kept]
         for run in np.split(own, np.flatnonzero(np.diff(own[:, r.SENDER])) + 1) if len(own) else ():
             sender = int(run[0, r.SENDER])
@@ -90,8 +91,9 @@ class Follower:
                 self._window.clear()
             for part in self._reviewed(run):
                 yield from filter(len, self._decode(Batch(batch.data, part)))
-        if not self._rate and rows[-1, r.TIME] > self._last_us:
-            yield Silence(float(rows[-1, r.TIME] / SECOND))
+        settled = rows[-1, r.TIME] - LONGEST_DELAY_US * self.framer.format.bursty
+        if not self._rate and settled > self._last_us:
+            yield Silence(float(settled / SECOND))
 
     def _reviewed(self, rows: Integers) -> Iterator[Integers]:
         """One sender's rows, cut where the subcarriers may change."""

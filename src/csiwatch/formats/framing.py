@@ -32,7 +32,7 @@ class Framer:
         self.format = format
         self.clock = Clock(wraps=format.wraps)
         self.start_unix: float | None = None
-        self._state = np.zeros(r.BLOCKS + 1, np.int64)
+        self._state = np.zeros(r.STATE_SIZE, np.int64)
         self.header = format.preamble(head, self._state)
         self._buffer = b""
         self._at = max(len(self.header) - offset, 0)
@@ -45,6 +45,10 @@ class Framer:
     def pending(self) -> int:
         """How many of the last bytes are not yet a whole record."""
         return len(self._buffer) - self._at
+
+    def arrives(self, unix: float) -> None:
+        """Records without a clock that are pushed from now on get this time."""
+        self._state[r.ARRIVAL] = max(self._state[r.ARRIVAL], round(unix * 1e6))
 
     def skipped(self) -> dict[str, int]:
         damaged, without_csi, unreadable = self._state[: r.TICKS].tolist()

@@ -10,6 +10,8 @@ class ReadOptions(TypedDict, total=False):
     """Packets a second, for a file without a usable clock. A file with one keeps it."""
     sender: str | None
     """The address of the sender to use, instead of the busiest."""
+    node: int | None
+    """The board to use, instead of the busiest, where several are in one file or stream."""
     variable: str | None
     """The name of the CSI, where several arrays or groups of columns could be it."""
     axes: str | None

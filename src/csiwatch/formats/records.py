@@ -5,6 +5,7 @@ integers for each, without touching the CSI. Once the rows have shown which send
 to use, `unpack` writes just those values straight into the result.
 """
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
@@ -19,7 +20,7 @@ Parts = NDArray[np.float32]
 """CSI as `[packet, subcarrier, rx, 2 * tx]`: real and imaginary parts in turn."""
 
 # The columns of a row. The first four are its kind.
-SENDER = 0  # the address as a number; 0 if the format has none
+SENDER = 0  # an address and a node, as below; 0 if the format has neither
 LAYOUT = 1  # a code for `Format.layout`
 RX = 2  # how many antenna slots and streams the record needs
 TX = 3
@@ -32,10 +33,19 @@ DETAIL = 9  # whatever else `unpack` needs
 JOINS = 10  # 1 if the record is a further antenna or stream of the packet before it
 TIME = 11  # microseconds since the first packet; set after the scan
 PACKET = 12  # where in the result it belongs; set before unpacking
-COLUMNS = 13
+SEQUENCE = 13  # the board's count of its packets, in `bursty` formats; -1 if it has a clock
+COLUMNS = 14
 
-# A scan's state: three counts of what it passed over, then two settings from the file's header.
-DAMAGED, WITHOUT_CSI, UNREADABLE, TICKS, BLOCKS = range(5)
+# A `SENDER` is an address, plus `NODE` times one more than the number of the board that heard it.
+ADDRESS_BITS = (1 << 48) - 1
+NODE = 1 << 48
+HOST = 1 << 62  # the address is the board's own, in IPv4
+MOST_NODES = HOST // NODE - 1
+
+# A scan's state: three counts of what it passed over, two settings from the file's header, the
+# Unix microseconds at which the bytes arrived (0 in a file), and what puts boards on one clock.
+DAMAGED, WITHOUT_CSI, UNREADABLE, TICKS, BLOCKS, ARRIVAL, LATEST, DEVICES = range(8)
+STATE_SIZE = DEVICES + 2 * 32
 
 # The causes in `Source.skipped` that count whole packets.
 REPEATS = "repeated packets"
@@ -77,6 +87,8 @@ class Format:
         wraps: Its clock has 32 bits.
         text: A record ends with its line. Otherwise only the next record shows that it was whole.
         one_shape: All layouts are read as one, because they have the same size.
+        bursty: Its times are those of arrival over Wi-Fi, and its rows have a `SEQUENCE`.
+        proof: What must occur in the bytes, where one header could be chance.
         preamble: The file's header, given its first bytes. It may fill the settings of a state.
         wall_clock: The Unix time of a row, if the record has it.
         unreadable: What the records counted as `UNREADABLE` are.
@@ -89,9 +101,27 @@ class Format:
     wraps: bool = True
     text: bool = False
     one_shape: bool = False
+    bursty: bool = False
+    proof: re.Pattern[bytes] | None = None
     preamble: Callable[[bytes, Integers], bytes] = lambda head, state: b""
     wall_clock: Callable[[bytes, Integers], float | None] = lambda data, row: None
     unreadable: str = "records of an unknown layout"
+
+
+def find_pattern(header: re.Pattern[bytes], data: bytes, start: int) -> int:
+    match = header.search(data, start)
+    return match.start() if match else -1
+
+
+def unix_clock(data: bytes, row: Integers) -> float:
+    return int(row[CLOCK]) / 1e6
+
+
+@kernel()
+def next_arrival(state: Integers) -> int:
+    """The `CLOCK` of a record that has none. Those that arrive together are a microsecond apart."""
+    state[ARRIVAL] += state[ARRIVAL] > 0
+    return int(state[ARRIVAL])
 
 
 @kernel()

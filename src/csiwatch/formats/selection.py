@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from csiwatch.compiled import kernel
 from csiwatch.formats import records as r
 from csiwatch.formats.framing import Batch, Framer
+from csiwatch.formats.pacing import Pacer
 from csiwatch.formats.records import Format, Integers, Layout
 from csiwatch.formats.senders import sender_name, sender_notes
 from csiwatch.recording import Source
 
 _MOST_CANDIDATES = 8
 _WORTH_LOSING = 0.1  # this share of the packets may be left out to keep more subcarriers
-_MIXER = np.array([1, 0x2545F4914F6CDD1D, 1 << 48, 1 << 56])  # folds a kind into one number
+_MIXER = np.array([1, 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F])  # folds a kind
 
 
 class Kind(NamedTuple):
@@ -77,6 +78,7 @@ class Selection:
         self._target = layouts[self._code]
         self.subcarriers = self._target.subcarriers
         self._mixes_widths = False
+        self._pacer = Pacer()
 
     def reads_as(self, other: "Selection") -> bool:
         return (self.sender, self._code) == (other.sender, other._code)
@@ -115,6 +117,8 @@ class Selection:
             if source := self._sources[code]:
                 some = rows if len(codes) == 1 else rows[rows[:, r.LAYOUT] == code]
                 source.unpack(batch.data, some, source.positions, csi.view(np.float32))
+        if self._format.bursty:
+            self._pacer.pace(rows := rows.copy())
         return rows if begins.all() else rows[begins]
 
     def describe(self, framer: Framer, senders: Mapping[int, int], *, unused: int) -> Source:

@@ -1,16 +1,25 @@
-"""Senders: their addresses as numbers, and which of them to listen to. Times are microseconds."""
+"""Senders as numbers, and which of them to listen to. Times are microseconds.
+
+The board that heard a packet is part of its sender, so that no two boards are ever mixed.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from ipaddress import IPv4Address
+from itertools import compress
+from numbers import Integral
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.errors import InputError
 from csiwatch.formats.clock import GAP_US
-from csiwatch.formats.records import Integers
+from csiwatch.formats.records import ADDRESS_BITS, HOST, MOST_NODES, NODE, Integers
+
+_Senders = TypeVar("_Senders", int, Integers)
 
 SECOND = 1_000_000
 _FIRST_LOOK = 1_100_000  # any sender that is worth following is heard within this
@@ -29,27 +38,70 @@ def parse_sender(text: str) -> int:
     return int(digits, 16)
 
 
+class Wanted(NamedTuple):
+    """The packets that the user asks for: from one address, heard by one board, or any."""
+
+    address: int | None = None
+    node: int | None = None
+
+    @staticmethod
+    def parse(sender: str | None, node: int | None) -> "Wanted":
+        if node is not None and not (isinstance(node, Integral) and 0 <= node < MOST_NODES):
+            raise InputError(f"a node is a whole number from 0 to {MOST_NODES - 1}, not {node!r}")
+        return Wanted(None if sender is None else parse_sender(sender), node)
+
+    def matches(self, senders: Integers) -> NDArray[np.bool_]:
+        matching = np.ones(len(senders), bool)
+        if self.address is not None:
+            matching &= senders & (HOST | ADDRESS_BITS) == self.address
+        if self.node is not None:
+            matching &= node_of(senders) == self.node
+        return matching
+
+    def among(self, senders: Counter[int]) -> Counter[int]:
+        matching = compress(senders.items(), self.matches(np.array([*senders], np.int64)))
+        return Counter(dict(matching))
+
+    @property
+    def name(self) -> str:
+        return sender_name((self.address or 0) + (0 if self.node is None else self.node + 1) * NODE)
+
+
+def node_of(sender: _Senders) -> _Senders:
+    """-1 where no board is named."""
+    return sender % HOST // NODE - 1
+
+
 def sender_name(sender: int) -> str:
-    return sender.to_bytes(6).hex(":")
+    node, address = node_of(sender), sender & ADDRESS_BITS
+    if sender & HOST:
+        return f"node {node} at {IPv4Address(address)}"
+    name = address.to_bytes(6).hex(":")
+    return name if node < 0 else f"node {node} from {name}" if address else f"node {node}"
 
 
-def choose_sender(senders: Counter[int], wanted: int | None) -> int:
-    """The busiest sender, unless one is wanted."""
-    if wanted is None:
+def choose_sender(senders: Counter[int], wanted: Wanted) -> int:
+    """The busiest of those that are wanted."""
+    if matching := wanted.among(senders):
         # Frames without an address, such as acknowledgements, may come from anybody.
-        return max(senders, key=lambda sender: senders[sender] * (10 if sender else 1))
-    if not any(senders):
+        return max(matching, key=lambda sender: senders[sender] * (10 if sender else 1))
+    if wanted.node is not None and max(map(node_of, senders)) < 0:
+        raise InputError("it names no boards, so --node cannot choose one")
+    if wanted.address is not None and not any(it & ADDRESS_BITS and it < HOST for it in senders):
         raise InputError("it names no senders, so --sender cannot choose one")
-    if wanted not in senders:
-        busiest = ", ".join(sender_name(sender) for sender, _ in senders.most_common(8))
-        raise InputError(f"it has no packet from {sender_name(wanted)}, only from {busiest}")
-    return wanted
+    busiest = ", ".join(sender_name(sender) for sender, _ in senders.most_common(8))
+    raise InputError(f"it has no packet from {wanted.name}, only from {busiest}")
 
 
 def sender_notes(chosen: int, senders: Mapping[int, int]) -> list[str]:
     if len(senders) == 1:
         return []
-    return [f"of several senders only {sender_name(chosen)} is used; --sender chooses another"]
+    used = f"only {sender_name(chosen)} is used"
+    if len({*map(node_of, senders)}) > 1:
+        return [f"of several boards {used}; --node chooses another"]
+    if chosen & HOST:
+        return [f"of several boards with one node {used}; give each a number of its own"]
+    return [f"of several senders {used}; --sender chooses another"]
 
 
 def opening_length(times: Integers, senders: Integers) -> int:
@@ -82,7 +134,7 @@ class SenderChoice:
 
     The choice is reviewed each second, from past packets alone, so it is the same for a file and
     for any chunking of its stream. A change leaves a gap. A burst never takes the link, and a
-    neighbour's beacons do not stand in for a radio that has died.
+    neighbour's beacons, or another board, do not stand in for a radio that has died.
 
     Args:
         times, senders: The packets of `opening_length`.
@@ -90,31 +142,40 @@ class SenderChoice:
     """
 
     def __init__(
-        self, times: Integers, senders: Integers, *, wanted: int | None, goes_on: bool
+        self, times: Integers, senders: Integers, *, wanted: Wanted, goes_on: bool
     ) -> None:
         self._runs: dict[int, _Run] = {}
-        self._count(times, senders)
-        longest = max(run.length for run in self._runs.values())
+        self._wanted, matching = wanted, wanted.matches(senders)
+        if matching.any():
+            self._count(times[matching], senders[matching])
+        elif not senders.any():
+            choose_sender(Counter([0]), wanted)  # refuses at once, since nobody is named
+        longest = max((run.length for run in self._runs.values()), default=0)
         steady = {
             sender: run.packets
             for sender, run in self._rivals(int(times[-1])).items()
             if goes_on and 3 * run.length >= 2 * longest
         }
-        if wanted is None or not senders.any():
+        self.sender = -1  # until one that is wanted is heard
+        if matching.any():
             self.sender = choose_sender(Counter(steady or senders.tolist()), wanted)
-        else:
-            self.sender = wanted
         self.changes: list[str] = []
         """A note on the latest change."""
-        self._is_fixed, self._runs = wanted is not None, {}
+        self._runs = {}
         self._began = self._resume_at = self._review_at = int(times[0])
         self._kept, self._displaced, self._changed_at = 0, -1, 0
 
     def keep(self, times: Integers, senders: Integers) -> NDArray[np.bool_]:
         """Which of the next packets to use."""
+        if (kept := self._wanted.matches(senders)).any():
+            self.sender = self.sender if self.sender >= 0 else int(senders[kept][0])
+            kept[kept] = self._keep(times[kept], senders[kept])
+        return kept
+
+    def _keep(self, times: Integers, senders: Integers) -> NDArray[np.bool_]:
         kept, start = np.asarray(senders == self.sender), 0
-        is_safe = self._is_fixed or self._is_safe(times, kept)
-        while start < len(times) and not self._is_fixed:
+        is_safe = self._is_safe(times, kept)
+        while start < len(times):
             if times[start] >= self._review_at:
                 self._review(int(times[start]))
             self._review_at = (int(times[-1 if is_safe else start]) // SECOND + 1) * SECOND
@@ -166,6 +227,8 @@ class SenderChoice:
 
     def _takes_over(self, sender: int, own: _Run, now: int) -> bool:
         run, silence = self._runs[sender], now - own.latest
+        if node_of(sender) != node_of(self.sender) and own.latest - self._began >= _STEADY:
+            return False
         is_busiest = run.packets > self._kept and run.length >= _STEADY
         if silence <= GAP_US:
             return is_busiest and run.rate > _BUSIER * own.rate

@@ -34,6 +34,7 @@ class LinkConfig(Struct, frozen=True, forbid_unknown_fields=True):
     baud: Annotated[int, Meta(gt=0)] | None = None
     rate: _Positive | None = None
     sender: str | None = None
+    node: int | None = None
     variable: str | None = None
     axes: str | None = None
     sensitivity: _Positive = 1.0

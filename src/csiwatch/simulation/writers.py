@@ -1,5 +1,6 @@
 """Simulated packets as the bytes that the real capture tools write."""
 
+import struct
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -66,10 +67,7 @@ def esp32_text(chunks: Iterable[Recording]) -> Iterator[bytes]:
     """The serial output of esp-csi on a classic ESP32, for 20 MHz legacy frames."""
     written = 0
     for chunk in chunks:
-        pairs = np.zeros((len(chunk), 64, 2), np.int16)
-        csi = chunk.csi[:, :, 0, 0]
-        pairs[:, chunk.subcarriers] = np.stack([csi.imag, csi.real], axis=2)
-        cells = _DECIMALS.take(pairs.reshape(-1, 128) + 128)
+        cells = _DECIMALS.take(_esp32_buffers(chunk).astype(np.int16) + 128)
         cells[:, -1] = np.strings.replace(cells[:, -1], b",", b"\n")
         lists = cells.tobytes().translate(None, b"\0").splitlines()
         clock = _microseconds(chunk).view(np.int32)  # esp-csi prints it signed
@@ -79,7 +77,44 @@ def esp32_text(chunks: Iterable[Recording]) -> Iterator[bytes]:
         written += len(chunk)
 
 
+def ruview_datagrams(chunks: Iterable[Recording], *, node: int = 1) -> Iterator[bytes]:
+    """The UDP datagrams of a RuView board on channel 6, one for each packet."""
+    for number, (buffer, _, rssi) in enumerate(_esp32_packets(chunks)):
+        yield struct.pack("<IBBHIIbb2x", 0xC5110001, node, 1, 64, 2437, number, rssi, -95) + buffer
+
+
+def espectre_datagrams(chunks: Iterable[Recording]) -> Iterator[bytes]:
+    """The UDP datagrams of ESPectre 2 on an ESP32-S3, one for each packet."""
+    for number, (buffer, _, _) in enumerate(_esp32_packets(chunks)):
+        yield struct.pack("<HBBBH", 0x4353, 3, 0, number % 256, 64) + buffer
+
+
+def espectre_records(chunks: Iterable[Recording], *, device: int = 1) -> Iterator[bytes]:
+    """The HTTP stream of later ESPectre, one record for each packet."""
+    for number, (buffer, clock, rssi) in enumerate(_esp32_packets(chunks)):
+        prefix = struct.pack("<4sBBH16xQH26x", b"ESPR", 1, 8, 60, number, 64 + len(buffer))
+        header = struct.pack("<H4BIHH", 0x4353, 8, 64, 3, 8, number, 64, len(buffer))
+        header += struct.pack("<QQ12xBbb19x", device, clock, 6, rssi, -95)
+        yield prefix + header + buffer[64:] + buffer[:64]  # in ascending order
+
+
 WRITERS = {"intel": intel_log, "esp32": esp32_text}
+
+
+def _esp32_buffers(chunk: Recording) -> NDArray[np.int8]:
+    """`[packet, 128]`: imaginary and real parts in turn, in FFT order."""
+    pairs = np.zeros((len(chunk), 64, 2), np.int8)
+    csi = chunk.csi[:, :, 0, 0]
+    pairs[:, chunk.subcarriers] = np.stack([csi.imag, csi.real], axis=2)
+    return pairs.reshape(-1, 128)
+
+
+def _esp32_packets(chunks: Iterable[Recording]) -> Iterator[tuple[bytes, int, int]]:
+    """Each packet's buffer, microseconds and RSSI."""
+    for chunk in chunks:
+        buffers = _esp32_buffers(chunk)
+        for buffer, time, rssi in zip(buffers, chunk.times, _rssi(chunk), strict=True):
+            yield buffer.tobytes(), round(time * 1e6), int(rssi)
 
 
 def _microseconds(chunk: Recording) -> NDArray[np.uint32]:

@@ -9,8 +9,9 @@ from binascii import a2b_base64
 import numpy as np
 
 from csiwatch.compiled import kernel
-from csiwatch.formats import ofdm
 from csiwatch.formats import records as r
+from csiwatch.formats.captures import esp32_buffer
+from csiwatch.formats.captures.esp32_buffer import ASCENDING, FIRST_WORD, FLAGS_END
 from csiwatch.formats.records import Bytes, Format, Integers, Layout, Parts, u8
 
 _MARKER = int.from_bytes(b"CSI_DATA", "little")
@@ -34,21 +35,10 @@ _TAB, _SEMICOLON, _EQUALS = b"\t;="
 _NEW_CHIPS, _ESP_CSI, _CSI_TOOL, _RADAR = 11, 21, 22, 23
 _REAL_TIMESTAMP = 20  # the only column that may have a fraction
 
-# A layout's code is its number of pairs, plus these.
-_ASCENDING, _FIRST_WORD, _BASE64, _WORDS = 1 << 13, 1 << 14, 1 << 15, 1 << 16
+# A layout's code is that of its block, plus these.
+_BASE64, _WORDS = FLAGS_END, 2 * FLAGS_END
 
 _WORD_PAIRS = 26  # a C5 fills the 106 bytes of a legacy frame with this many pairs of 12 bits
-
-# The subcarriers in a block of so many pairs, and whether they are the narrow ones of Wi-Fi 6.
-_BLOCKS = {
-    53: (ofdm.LEGACY, False),
-    57: (ofdm.HT20, False),
-    64: (ofdm.LEGACY, False),
-    117: (ofdm.HT40, False),
-    128: (ofdm.HT40, False),
-    245: (ofdm.HE20, True),
-    256: (ofdm.HE20, True),
-}
 
 
 def find(data: bytes, start: int) -> int:
@@ -102,7 +92,7 @@ def _read_record(data: Bytes, start: int, end: int, fields: Integers, row: Integ
     if sender < 0 or columns not in (_NEW_CHIPS, _ESP_CSI, _CSI_TOOL, _RADAR):
         return r.DAMAGED
     stated = fields[columns - (1 if columns == _CSI_TOOL else 2)]
-    code = _FIRST_WORD if columns == _CSI_TOOL or fields[columns - 1] else 0
+    code = FIRST_WORD if columns == _CSI_TOOL or fields[columns - 1] else 0
     if u8(data, at) == _OPEN:
         while end > at and u8(data, end) != _CLOSE:
             end -= 1
@@ -125,7 +115,7 @@ def _read_record(data: Bytes, start: int, end: int, fields: Integers, row: Integ
     elif numbers == 256 and fields[2] and fields[4]:  # 40 MHz with the legacy field switched off
         code += 128
     else:  # the legacy field comes first, and every kind of frame has it
-        code += min(numbers // 2, 64) + (_ASCENDING if fields[14] else 0)
+        code += min(numbers // 2, 64) + (ASCENDING if fields[14] else 0)
     row[r.SENDER], row[r.LAYOUT], row[r.RX], row[r.TX], row[r.JOINS] = sender, code, 1, 1, 0
     row[r.START], row[r.VALUES], row[r.END] = start, at, end
     row[r.CLOCK] = fields[6 if columns == _NEW_CHIPS else 15] & 0xFFFFFFFF
@@ -208,7 +198,7 @@ def _new_chip_block(data: Bytes, at: int, end: int, pairs: int) -> int:
     # Without guards, only the FFT order starts with a zero; with them, only the ascending order
     # has zeros after the first word.
     ascending = not zeros & 1 if pairs % 2 else zeros >> 2 & 3 == 3
-    return pairs + (_ASCENDING if ascending else 0)
+    return pairs + (ASCENDING if ascending else 0)
 
 
 @kernel()
@@ -274,14 +264,8 @@ def _unpack_base64(data: Bytes, rows: Integers, positions: Integers, parts: Part
 
 
 def _layout(code: int) -> Layout:
-    pairs, first = code % _ASCENDING, 2 if code & _FIRST_WORD else 0
     unpack = _unpack_base64 if code & _BASE64 else _unpack_words if code & _WORDS else _unpack_list
-    if pairs not in _BLOCKS:
-        return Layout(unpack, None, np.arange(first, pairs))
-    subcarriers, high_efficiency = _BLOCKS[pairs]
-    positions = subcarriers + pairs // 2 if code & _ASCENDING else subcarriers % pairs
-    valid = positions >= first
-    return Layout(unpack, subcarriers[valid], positions[valid], grid=high_efficiency)
+    return esp32_buffer.layout(code, unpack)
 
 
 def _wall_clock(data: bytes, row: Integers) -> float | None:

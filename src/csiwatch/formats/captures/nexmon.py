@@ -1,6 +1,8 @@
 """Captures of Nexmon CSI, for Broadcom chips: one UDP datagram for each antenna and stream."""
 
 import re
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,8 +16,9 @@ _MAGIC = 0x1111
 _HEADER, _FORK_HEADER = 18, 44
 _FORK_TEXT = int.from_bytes(b"GOODDECO", "little")
 _BLOCK = 64  # bins in 20 MHz
-_IP_PACKET = re.compile(rb"\x45(?=.{8}\x11.{18}\x11\x11)", re.DOTALL)
-_PAYLOAD = re.compile(rb"\x11\x11(?:.{26}GOODDECODE.{3}|.{13})([\x10-\x27\xd0-\xe7])..", re.DOTALL)
+_PAYLOAD = rb"\x11\x11(?:.{8}(.{6}).{12}GOODDECODE.{3}|..(.{6}).{5})[\x10-\x27\xd0-\xe7].."
+_ONE_PAYLOAD = re.compile(_PAYLOAD, re.DOTALL)
+_TWO_PAYLOADS = re.compile(rb"%b(?:.{256}|.{512}|.{1024})%b" % (_PAYLOAD, _PAYLOAD), re.DOTALL)
 
 # How a bin is stored: two 16-bit integers, or floating point with an exponent of this many bits.
 _INTEGERS, _BCM4358, _BCM4366 = 0, 5, 6
@@ -26,28 +29,33 @@ _WEAK = 0.2  # bins below this share of the signal's amplitude hold only noise
 _SAME_FRAME_US = 50_000
 
 
-def find(data: bytes, start: int) -> int:
-    for match in _IP_PACKET.finditer(data, start):
-        if (at := pcap.record_before(data, match.start(), start)) >= 0:
-            return at
-    return -1
-
-
-def split_payloads(data: bytes) -> tuple[list[bytes], bytes]:
-    """The bare UDP payloads in `data`, and the bytes that may still become one."""
-    payloads: list[bytes] = []
-    at = 0
-    while match := _PAYLOAD.search(data, at):
-        blocks = 1 << (ord(match[1]) >> 3 & 7) - 2
-        at = match.end() + 4 * _BLOCK * blocks
-        if at > len(data):
-            return payloads, data[match.start() :]
-        payloads.append(data[match.start() : at])
-    return payloads, data[max(at, len(data) - _FORK_HEADER) :]
+def sender_of(datagram: bytes) -> bytes | None:
+    match = _ONE_PAYLOAD.match(datagram)
+    return match[1] or match[2] if match else None
 
 
 @kernel()
-def scan(
+def _scan_joined(
+    data: Bytes, at: int, rows: Integers, count: int, state: Integers
+) -> tuple[int, int, bool]:
+    """Bare payloads. Only the width in their chanspec tells their size."""
+    while at + _FORK_HEADER <= len(data):
+        header = _FORK_HEADER if r.u64(data, at + 28) == _FORK_TEXT else _HEADER
+        width = (u8(data, at + header - 3) >> 3 & 7) - 2
+        if u16(data, at) != _MAGIC or not 0 <= width <= 2:
+            return at, count, True
+        size = header + (4 * _BLOCK << width)
+        if at + size > len(data):
+            break
+        if not _read_payload(data, at, size, r.next_arrival(state), rows, count):
+            return at, count, True
+        rows[count, r.START], rows[count, r.END] = at, at + size
+        at, count = at + size, count + 1
+    return at, count, False
+
+
+@kernel()
+def _scan_pcap(
     data: Bytes, at: int, rows: Integers, count: int, state: Integers
 ) -> tuple[int, int, bool]:
     while True:
@@ -190,11 +198,14 @@ def _layout(code: int) -> Layout:
 
 FORMAT = Format(
     "nexmon",
-    find,
-    scan,
+    pcap.finder(rb"\x11\x11"),
+    _scan_pcap,
     _layout,
     wraps=False,
     preamble=pcap.preamble,
-    wall_clock=lambda data, row: int(row[r.CLOCK]) / 1e6,
+    wall_clock=r.unix_clock,
     unreadable="datagrams whose size fits no known Nexmon header",
+)
+JOINED_FORMAT = replace(
+    FORMAT, find=partial(r.find_pattern, _ONE_PAYLOAD), scan=_scan_joined, proof=_TWO_PAYLOADS
 )

@@ -1,6 +1,8 @@
 """UDP datagrams in pcap and pcapng files."""
 
+import re
 import struct
+from collections.abc import Callable
 
 from csiwatch.compiled import kernel
 from csiwatch.formats import records as r
@@ -14,6 +16,7 @@ IP_AND_UDP = 28
 _TICKS = {0xA1B2C3D4: 10**6, 0xA1B23C4D: 10**9}  # by the magic number of a classic file
 _SECTION, _INTERFACE, _PACKET_BLOCK = 0x0A0D0D0A, 1, 6
 _RESOLUTION_OPTION = 9
+_NEXMON_HOST = 0x0A0A0A0A
 _BLOCK_HEADER = 12  # after it, a packet block starts like a classic record
 _RECORD_HEADER = 16
 _LONGEST_PACKET = 1 << 17
@@ -25,12 +28,12 @@ def is_pcap(head: bytes) -> bool:
     return bool(magics & {*_TICKS, _SECTION})
 
 
-def wrap(payload: bytes, unix: float) -> bytes:
-    """A UDP payload as a record to follow `FILE_HEADER`, addressed as Nexmon's broadcasts are."""
+def wrap(payload: bytes, unix: float, host: int = _NEXMON_HOST) -> bytes:
+    """A UDP payload as a record to follow `FILE_HEADER`, in the frame of Nexmon's broadcasts."""
     size = len(payload)
     packet = (
         b"\xff\xff\xff\xff\xff\xffNEXMON\x08\x00"
-        + struct.pack(">BxH4xBB2xII", 0x45, size + IP_AND_UDP, 1, 17, 0x0A0A0A0A, 0xFFFFFFFF)
+        + struct.pack(">BxH4xBB2xII", 0x45, size + IP_AND_UDP, 1, 17, host, 0xFFFFFFFF)
         + struct.pack(">HHH2x", 5500, 5500, size + 8)
         + payload
     )
@@ -60,7 +63,20 @@ def preamble(head: bytes, state: Integers) -> bytes:
     return head[: interface + size]
 
 
-def record_before(data: bytes, ip: int, start: int) -> int:
+def finder(payload: bytes) -> Callable[[bytes, int], int]:
+    """The `Format.find` for UDP datagrams that start with this pattern."""
+    ip_packet = re.compile(rb"\x45(?=.{8}\x11.{18}(?:%b))" % payload, re.DOTALL)
+
+    def find(data: bytes, start: int) -> int:
+        records = (
+            _record_before(data, ip.start(), start) for ip in ip_packet.finditer(data, start)
+        )
+        return next((at for at in records if at >= 0), -1)
+
+    return find
+
+
+def _record_before(data: bytes, ip: int, start: int) -> int:
     """Where the record of the IP packet at `ip` begins, or -1 if not at or after `start`."""
     length = int.from_bytes(data[ip + 2 : ip + 4])
     for link in _LINK_HEADERS:
@@ -73,6 +89,11 @@ def record_before(data: bytes, ip: int, start: int) -> int:
                 at = block if block >= 0 and data.startswith(kind, block) else at
                 return at if at >= start else -1
     return -1
+
+
+@kernel()
+def source_host(data: Bytes, payload: int) -> int:
+    return big32(data, payload - IP_AND_UDP + 12)
 
 
 @kernel()

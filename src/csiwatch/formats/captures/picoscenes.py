@@ -1,5 +1,6 @@
 """Files of PicoScenes, which wraps the measurements of several cards in named segments."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,7 @@ _INTEL_5300, _QCA_9300, _AX200, _AX210, _USRP = 0x5300, 0x9300, 0x2000, 0x2100, 
 
 # Segments are told by the first four letters of their names.
 _BASIC, _EXTRA, _CSI = (int.from_bytes(name, "little") for name in (b"RxSB", b"MVME", b"CSI\0"))
+_BASIC_4 = re.compile(rb"RxSBasic\0\x04\0.{10}(.{8})", re.DOTALL)
 # By the segment's version:
 _RSSI_AT = (0, 22, 24, 28, 36)
 _CSI_HEADER = (0, 35, 37, 39, 40)
@@ -50,7 +52,7 @@ def scan(
 @kernel()
 def _read_frame(data: Bytes, start: int, end: int, row: Integers) -> int:
     """Fill a row. Returns -1, or the reason why there is none."""
-    problem, clock, firmware_clock = r.WITHOUT_CSI, -1, -1
+    problem, clock, firmware_clock = r.WITHOUT_CSI, -1, 0
     at = start + _HEADER
     for _ in range(u8(data, start + 10)):
         if at + 10 > end:
@@ -72,7 +74,8 @@ def _read_frame(data: Bytes, start: int, end: int, row: Integers) -> int:
         at = after
     row[r.SENDER] = r.address(data, at + 10) if at + 16 <= end else 0
     row[r.START], row[r.END], row[r.JOINS] = start, end, 0
-    row[r.CLOCK] = firmware_clock if firmware_clock >= 0 else clock  # an AX200 often leaves it 0
+    # With an AX200, PicoScenes of 2021 leaves its own clock at 0, and that of 2025 the firmware's.
+    row[r.CLOCK] = firmware_clock if firmware_clock > 0 else clock
     return r.UNREADABLE if clock < 0 else problem
 
 
@@ -138,6 +141,18 @@ def _layout(code: int) -> Layout:
     return replace(layout, grid=(device, megahertz, layout.grid))
 
 
+def _wall_clock(data: bytes, row: Integers) -> float | None:
+    """Version 4 of `RxSBasic` has Unix nanoseconds after the device and its clock."""
+    match = _BASIC_4.search(data, row[r.START], row[r.END])
+    unix = int.from_bytes(match[1], "little") / 1e9 if match else 0
+    return unix if unix < 2**32 else None
+
+
 FORMAT = Format(
-    "picoscenes", find, scan, _layout, unreadable="frames of an unknown device or version"
+    "picoscenes",
+    find,
+    scan,
+    _layout,
+    wall_clock=_wall_clock,
+    unreadable="frames of an unknown device or version",
 )

@@ -1,7 +1,7 @@
 """A recording from named arrays: the CSI, and whatever clock, rate and senders stand beside it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -12,16 +12,26 @@ from numpy.typing import NDArray
 from csiwatch.errors import InputError
 from csiwatch.formats.clock import check_rate, needed_rate
 from csiwatch.formats.datasets.axes import NAMES, guess_axes, parse_axes
-from csiwatch.formats.datasets.choice import choose_csi, find_addresses
-from csiwatch.formats.datasets.containers import Variable
+from csiwatch.formats.datasets.choice import choose_csi, find_senders
+from csiwatch.formats.datasets.clips import check_not_clips
+from csiwatch.formats.datasets.containers import Dataset, Variable
 from csiwatch.formats.datasets.names import is_clock_name, last_word
-from csiwatch.formats.datasets.timing import best_timing
-from csiwatch.formats.datasets.values import Survey, Values, interleaved_antennas, meaning_of
+from csiwatch.formats.datasets.timing import Timing, best_timing, runs_backwards, shared_timing
+from csiwatch.formats.datasets.values import (
+    Meaning,
+    Survey,
+    Values,
+    in_dbm,
+    interleaved_antennas,
+    meaning_of,
+)
 from csiwatch.formats.records import MISSING_VALUES, Integers
 from csiwatch.formats.senders import (
     SECOND,
     SenderChoice,
+    Wanted,
     choose_sender,
+    node_of,
     opening_length,
     sender_name,
     sender_notes,
@@ -39,15 +49,15 @@ class ArrayFile:
 
     def __init__(
         self,
-        variables: Mapping[str, Variable],
-        source: Source,
+        dataset: Dataset,
         *,
         rate: float | None,
-        sender: int | None,
+        wanted: Wanted,
         variable: str | None,
-        axes: str | None,
         follows: bool = False,
     ) -> None:
+        variables, source, axes, self._subcarriers = dataset
+        self._notes, self._skipped = [*source.notes], Counter(source.skipped)
         name, self._array = choose_csi(variables, variable)
         vectors = {
             key: value
@@ -59,30 +69,30 @@ class ArrayFile:
         self._width = self._array.size // self._packets
         if self._width > _MOST_VALUES_IN_A_PACKET:
             raise InputError(f"{self._width} values are too many for one packet; check --axes")
-        beside = {key: value for key, value in vectors.items() if value.size == self._packets}
-        levels = (beside[key].flat() for key in beside if last_word(key) == "rssi")
-        self._rssi = next(
-            (np.where(abs(it.astype(float)) < 1000, it, np.nan) for it in levels), None
-        )
-        self._notes, self._skipped = [*source.notes], Counter(source.skipped)
+        if not axes and self._axes[0] in ("rx", "tx"):
+            first = self._load(slice(_BLOCK_VALUES // self._width))
+            self._notes += check_not_clips(first, NAMES.index(self._axes[0]), self._array.shape)
 
+        beside = {key: value for key, value in vectors.items() if value.size == self._packets}
+        levels = next((beside[key].flat() for key in beside if last_word(key) == "rssi"), None)
         stamps = {key: beside[key].flat().astype(float) for key in beside if is_clock_name(key)}
-        timing = best_timing(stamps, rate=rate)
-        self._times = timing.times if timing else None
-        self._rate = 0.0
-        if timing:
-            self._notes += timing.notes
-            source = replace(source, start_unix=timing.start_unix)
-        else:
-            stated = _stated_rate(vectors, self._packets)
-            lack = "it has no usable clock"
-            for key in list(stamps)[:1]:
-                lack += f" ({key!r} does not hold plain numbers or times that keep rising)"
-                self._notes.append(f"{lack}, so its packets were spaced evenly")
-            self._rate = stated or needed_rate(rate, because=lack)
-        self._ours = np.ones(self._packets, bool)
-        addresses = find_addresses(variables, self._packets)
-        source = self._choose_sender(addresses, sender, source, follows=follows)
+        senders = find_senders(variables, self._packets)
+        chosen = choose_sender(_counted(senders), wanted)
+        own = {key: stamps[key][senders == chosen] for key in stamps}
+        if any(map(runs_backwards, own.values())) and not best_timing(own, rate=rate):
+            self._notes.append("its newest packet comes first, so it was read from the end")
+            self._array = self._array.reversed(self._axes.index("time"))
+            stamps = {key: stamps[key][::-1] for key in stamps}
+            senders, levels = senders[::-1], None if levels is None else levels[::-1]
+        self._rssi = None if levels is None else in_dbm(levels)
+
+        timing = shared_timing(stamps, senders, chosen, rate=rate)
+        self._times, start_unix, notes = timing or self._even_timing(
+            vectors, stamps, node_of(senders) == node_of(chosen), rate
+        )
+        self._notes += notes
+        source = replace(source, start_unix=start_unix)
+        source = self._choose_sender(senders, chosen, wanted, source, follows=follows)
         self._choose_subcarriers(name)
         self._source = replace(source, notes=tuple(self._notes), skipped=dict(+self._skipped))
 
@@ -104,18 +114,29 @@ class ArrayFile:
         for rows, block in self._blocks():
             yield Recording(
                 block.take(self._positions, axis=1),
-                self._times_of(rows),
+                self._times[rows],
                 subcarriers=self._subcarriers,
                 rssi=None if self._rssi is None else self._rssi[rows],
                 source=self._source,
             )
 
     def follow(self) -> Iterator[Chunk]:
-        first, last = self._times_of(np.array([0, self._packets - 1])).tolist()
+        first, last = self._times[[0, -1]].tolist()
         yield from chain([Silence(first)], self.chunks(), [Silence(last)])
 
-    def _times_of(self, rows: NDArray[np.intp]) -> NDArray[np.float64]:
-        return rows / self._rate if self._times is None else self._times[rows]
+    def _even_timing(
+        self,
+        vectors: Mapping[str, Variable],
+        clocks: Iterable[str],
+        on_board: NDArray[np.bool_],
+        rate: float | None,
+    ) -> Timing:
+        lack, notes = "it has no usable clock", []
+        for key in list(clocks)[:1]:
+            lack += f" ({key!r} does not hold plain numbers or times that keep rising)"
+            notes.append(f"{lack}, so its packets were spaced evenly")
+        rate = _stated_rate(vectors, self._packets) or needed_rate(rate, because=lack)
+        return Timing(np.maximum(on_board.cumsum() - 1, 0) / rate, None, notes)
 
     def _guess_axes(self, vectors: Mapping[str, Variable]) -> list[str | None]:
         shape = self._array.shape
@@ -130,34 +151,33 @@ class ArrayFile:
         )
 
     def _choose_sender(
-        self, addresses: Integers, wanted: int | None, source: Source, *, follows: bool
+        self, senders: Integers, chosen: int, wanted: Wanted, source: Source, *, follows: bool
     ) -> Source:
-        names, counts = np.unique(addresses, return_counts=True)
-        senders = Counter(dict(zip(names.tolist(), counts.tolist(), strict=True)))
-        chosen = choose_sender(senders, wanted)
-        if not any(senders):
+        counts, self._ours = _counted(senders), senders == chosen
+        if not any(counts):
             return source
-        self._ours = addresses == chosen
-        if follows:
-            times = (SECOND * self._times_of(np.arange(self._packets))).round().astype(np.int64)
-            first = slice(opening_length(times, addresses))
+        if follows and len(counts) > 1:
+            wanted = wanted._replace(node=node_of(chosen) if node_of(chosen) >= 0 else None)
+            times = (SECOND * self._times).round().astype(np.int64)
+            first = slice(opening_length(times, senders))
             goes_on = first.stop < len(times)
-            choice = SenderChoice(times[first], addresses[first], wanted=wanted, goes_on=goes_on)
-            self._ours, chosen = choice.keep(times, addresses), choice.sender
+            choice = SenderChoice(times[first], senders[first], wanted=wanted, goes_on=goes_on)
+            self._ours, chosen = choice.keep(times, senders), choice.sender
             self._notes += choice.changes
-        self._notes += sender_notes(chosen, senders)
-        named = {sender_name(sender): packets for sender, packets in senders.most_common()}
+        self._notes += sender_notes(chosen, counts)
+        named = {sender_name(sender): packets for sender, packets in counts.most_common()}
         return replace(source, sender=sender_name(chosen), senders=named)
 
     def _choose_subcarriers(self, name: str) -> None:
         """Also leaves out the packets that lack one of them."""
         sample = self._load(slice(0, _BLOCK_VALUES // self._width))
         sample = sample[:: sample.size // _SAMPLE_VALUES + 1]
-        meaning = meaning_of(sample, name=name)
+        is_raw = self._subcarriers is not None
+        meaning = Meaning(np.asarray) if is_raw else meaning_of(sample, name=name)
         self._convert = meaning.convert
         self._notes += filter(None, [meaning.note])
         with np.errstate(all="ignore"):
-            antennas = interleaved_antennas(meaning.convert(sample))
+            antennas = 1 if is_raw else interleaved_antennas(meaning.convert(sample))
         if antennas > 1:
             self._convert = lambda rows: meaning.convert(rows).reshape(len(rows), -1, antennas, 1)
             self._notes.append(f"its columns are {antennas} antennas in turn, and were separated")
@@ -166,9 +186,10 @@ class ArrayFile:
             survey = survey or Survey(block.shape[1])
             survey.add(block)
         assert survey is not None
-        self._positions, self._subcarriers = survey.with_signal(
-            complex_values=block.dtype.kind == "c"
-        )
+        self._positions = np.arange(block.shape[1])
+        if not is_raw:
+            is_complex = block.dtype.kind == "c"
+            self._positions, self._subcarriers = survey.with_signal(complex_values=is_complex)
         for rows, block in () if survey.all_finite else self._blocks():
             missing = rows[~np.isfinite(block[:, self._positions]).all(axis=(1, 2, 3))]
             self._ours[missing] = False
@@ -197,6 +218,11 @@ class ArrayFile:
         unnamed = [axis for axis, name in enumerate(self._axes) if name is None]
         block = block.transpose(order + unnamed).reshape(sizes)
         return block[..., 0] + 1j * block[..., 1] if "part" in self._axes else block[..., 0]
+
+
+def _counted(senders: Integers) -> Counter[int]:
+    names, counts = np.unique(senders, return_counts=True)
+    return Counter(dict(zip(names.tolist(), counts.tolist(), strict=True)))
 
 
 def _stated_rate(vectors: Mapping[str, Variable], packets: int) -> float | None:

@@ -9,11 +9,12 @@ import numpy as np
 from csiwatch.errors import InputError
 from csiwatch.formats.datasets.containers import Variable
 from csiwatch.formats.datasets.names import AMPLITUDE, PHASE, last_word, twins
-from csiwatch.formats.records import Integers
+from csiwatch.formats.records import MOST_NODES, NODE, Integers
 from csiwatch.formats.senders import parse_sender
 
 _CSI = re.compile("csi|cfr")
 _SENDER = re.compile(r"(sender|transmitter|(src_|source_|tx_)?mac)s?(_addr\w*)?")
+_NODE = re.compile(r"(node|board)s?(_ids?)?")
 
 
 def choose_csi(variables: Mapping[str, Variable], wanted: str | None) -> tuple[str, Variable]:
@@ -50,14 +51,23 @@ def choose_csi(variables: Mapping[str, Variable], wanted: str | None) -> tuple[s
     return names[0], arrays[names[0]]
 
 
-def find_addresses(variables: Mapping[str, Variable], packets: int) -> Integers:
-    """The sender of each packet, from numbers or text; 0 where it is not known."""
-    for name, variable in variables.items():
-        named = _SENDER.fullmatch(last_word(name))
-        if named and variable.size == packets and variable.dtype.kind in "iufSU":
-            distinct, which = np.unique(variable.flat(), return_inverse=True)
-            return np.array([*map(_address, distinct.tolist())], np.int64)[which]
-    return np.zeros(1, np.int64)
+def find_senders(variables: Mapping[str, Variable], packets: int) -> Integers:
+    """The sender of each packet, with the board that heard it; 0 where neither is known."""
+    senders = np.zeros(packets, np.int64)
+    for pattern, parse in ((_SENDER, _address), (_NODE, _node)):
+        for name, variable in variables.items():
+            named = pattern.fullmatch(last_word(name))
+            if named and variable.size == packets and variable.dtype.kind in "iufSU":
+                distinct, which = np.unique(variable.flat(), return_inverse=True)
+                senders += np.array([*map(parse, distinct.tolist())], np.int64)[which]
+                break
+    return senders
+
+
+def _node(value: float | str | bytes) -> int:
+    with suppress(ValueError, OverflowError):
+        return NODE * (int(value) + 1) if 0 <= int(value) < MOST_NODES else 0
+    return 0
 
 
 def _address(value: float | str | bytes) -> int:

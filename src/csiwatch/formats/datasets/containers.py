@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from csiwatch.errors import InputError
 from csiwatch.formats.datasets.matlab import arrays_in, text_rows
 from csiwatch.formats.scratch import IN_MEMORY_BYTES, check_expansion, pieces, scratch_file
+from csiwatch.recording import Source
 
 _MOST_COMPRESSION = 2000
 
@@ -35,8 +36,26 @@ class Variable:
     def size(self) -> int:
         return math.prod(self.shape)
 
+    def reversed(self, axis: int) -> "Variable":
+        def load(part: tuple[slice, ...]) -> NDArray[Any]:
+            slices, size = [*part] or [slice(None)] * len(self.shape), self.shape[axis]
+            start, stop, _ = slices[axis].indices(size)
+            slices[axis] = slice(size - stop, size - start)
+            return np.flip(self.load(tuple(slices)), axis)
+
+        return Variable(self.shape, self.dtype, load)
+
     def flat(self) -> NDArray[Any]:
         return self.load(()).ravel()
+
+
+class Dataset(NamedTuple):
+    """Named arrays, and what their file says of them."""
+
+    variables: dict[str, Variable]
+    source: Source
+    axes: str | None = None
+    subcarriers: NDArray[np.int64] | None = None
 
 
 def container_of(head: bytes) -> str | None:
@@ -50,7 +69,7 @@ def container_of(head: bytes) -> str | None:
 
 
 def open_variables(file: IO[bytes], container: str, resources: ExitStack) -> dict[str, Variable]:
-    with _damage_reported():
+    with damage_reported():
         if container == "npy":
             return {"array": _open_npy(file)}
         if container == "npz":
@@ -79,7 +98,7 @@ def _transposed(variable: Variable) -> Variable:
 
 
 @contextmanager
-def _damage_reported() -> Iterator[None]:
+def damage_reported() -> Iterator[None]:
     """The libraries raise nearly every kind of exception, and warn, on damaged files."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -113,7 +132,7 @@ def _open_npz(file: IO[bytes], resources: ExitStack) -> dict[str, Variable]:
     with zipfile.ZipFile(file) as archive:
         names = [name for name in archive.namelist() if name.endswith(".npy")]
         if not names:
-            raise InputError("it is a zip archive or a workbook; unpack it, or save it as CSV")
+            raise InputError("it is a zip archive; unpack it")
         check_expansion(file.seek(0, 2), sum(archive.getinfo(name).file_size for name in names))
         for name in names:
             with archive.open(name) as member:
@@ -135,7 +154,7 @@ def _open_hdf5(file: IO[bytes], resources: ExitStack, *, matlab: bool) -> dict[s
         in_parts = item.dtype.names == ("real", "imag")
 
         def load(part: tuple[slice, ...]) -> NDArray[Any]:
-            with _damage_reported():
+            with damage_reported():
                 values = np.asarray(item[part])
                 return values["real"] + 1j * values["imag"] if in_parts else values
 

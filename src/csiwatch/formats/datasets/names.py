@@ -6,6 +6,19 @@ from collections.abc import Collection, Iterator
 AMPLITUDE = re.compile(r"(?<!st)amp(?!le)|(?<!i)mag", re.IGNORECASE)  # not stamp, sample or imag
 PHASE = re.compile(r"pha|angle", re.IGNORECASE)
 DECIBELS = re.compile(r"(?<![a-z])dbm?(?![a-z])", re.IGNORECASE)
+LOGARITHM = re.compile(r"(?<![a-z])(log_?10|lg)(?![a-z0-9])", re.IGNORECASE)
+RAW_CSI = re.compile(
+    r"csi|cfr|(?<![a-z])(iq|raw|data|buf|buffer|payload|subcarriers|values)(?![a-z])"
+)
+DERIVED = re.compile(r"norm|filter|smooth|feat|mean|std|var|delta|diff|base|score|spectr|ind[ei]")
+"""What was computed from the CSI, or describes it."""
+RSSI = re.compile(r"(\w+_)?rssi?(\W*_?dbm?\W*)?|signal_(strength|dbm)")
+_NUMBERED = r"(?:[ _]?(?:id|idx|index|no|num|number|name|mac|ip))?"
+BOARD = re.compile(
+    rf"(node{_NUMBERED})|((?:board|receiver|rx|esp|esp32|sensor|device|dev|link){_NUMBERED})"
+    r"|((?:(?:src|source|sender|remote|client)_)?ip(?:_addr\w*)?|serial_port)"
+)
+"""The name of what tells receivers apart. An earlier group is surer."""
 SUMMARY = re.compile(
     r"(grand )?(totals?|sum|summe|gesamt|mean|average|avg|median|std)\W*", re.IGNORECASE
 )
@@ -15,7 +28,7 @@ _REAL = re.compile(r"real|(?<![a-z])(re|r|i)(?![a-z])", re.IGNORECASE)
 _IMAGINARY = re.compile(r"imaginary|imag|(?<![a-z])(im|i|q)(?![a-z])", re.IGNORECASE)
 _CLOCK = re.compile(
     r"time|stamp|clock|epoch|unix|tsf|elapsed|(^|\.)(date|secs?|seconds)\b"
-    r"|(^|[\W_])(ts?|ticks|millis|micros)($|[\W_])",
+    r"|(^|[\W_])(ts?|ticks|millis|micros|mono|monotonic)($|[\W_])|(^|\.)[mun]s$|[a-z]_at$",
     re.IGNORECASE,
 )
 

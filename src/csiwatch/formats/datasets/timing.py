@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from csiwatch.errors import InputError
 from csiwatch.formats import records as r
 from csiwatch.formats.clock import Clock
+from csiwatch.formats.records import Integers
+from csiwatch.formats.senders import node_of
 from csiwatch.recording import GAP_S
 
 _DAY_S = 86400.0
@@ -21,6 +22,7 @@ _UNIT_NAMES = {
 }
 _LONG_UNIT_NAMES = {"min": "mins?|minutes", "h": "h|hrs|hours"}  # never guessed, only named
 _SECONDS = _UNITS | {"min": 60.0, "h": 3600.0}
+_ARRIVAL = re.compile("rec[ev]|arriv|host|server|_at$", re.IGNORECASE)
 _UNIX_YEARS = (1e9, 4e9)
 _MIDDLE_RATE_HZ = 80.0  # units differ by 1000, so rates from 2.5 to 2500 are told apart
 _BLOCK = 1 << 14
@@ -32,17 +34,33 @@ class Timing(NamedTuple):
     notes: list[str]
 
 
+def shared_timing(
+    stamps: dict[str, NDArray[np.float64]], senders: Integers, chosen: int, *, rate: float | None
+) -> Timing | None:
+    """By a clock that all rows share, unless each board or sender has a better one of its own."""
+    best = best_timing(stamps, rate=rate)
+    for own in (node_of(senders) == node_of(chosen), senders == chosen):
+        if (best is None or best.notes) and not own.all():
+            timing = best_timing({name: stamps[name][own] for name in stamps}, rate=rate)
+            if timing and (best is None or len(timing.notes) < len(best.notes)):
+                best = timing._replace(times=timing.times[np.maximum(own.cumsum() - 1, 0)])
+    return best
+
+
 def best_timing(stamps: dict[str, NDArray[np.float64]], *, rate: float | None) -> Timing | None:
     """Times by the best of these clocks: the finest, and a radio's own before a computer's."""
-    usable = [timing for name in stamps if (timing := _timing(name, _filled(stamps[name]), rate))]
+    names = sorted(stamps, key=lambda name: bool(_ARRIVAL.search(name)))
+    usable = [timing for name in names if (timing := _timing(name, _filled(stamps[name]), rate))]
     if not usable:
-        for name in stamps:
-            if np.count_nonzero(np.diff(stamps[name]) < 0) > max(8, 0.9 * len(stamps[name])):
-                raise InputError(f"its clock {name!r} runs backwards; put the oldest packet first")
         return None
     best = min(usable, key=lambda timing: (len(timing.notes), timing.start_unix is not None))
     start_unix = next((timing.start_unix for timing in usable if timing.start_unix), None)
     return best._replace(start_unix=start_unix)
+
+
+def runs_backwards(stamps: NDArray[np.float64]) -> bool:
+    steps = np.diff(stamps)
+    return bool((steps < 0).sum() > max(2, 4 * int((steps > 0).sum())))
 
 
 def _timing(name: str, stamps: NDArray[np.float64], rate: float | None) -> Timing | None:
@@ -55,7 +73,7 @@ def _timing(name: str, stamps: NDArray[np.float64], rate: float | None) -> Timin
     step = forward[: len(forward) - len(forward) // 20].mean() * len(forward) / len(steps)
     unit, notes = _named_unit(name) or _unix_unit(stamps[0]), []
     if unit is None:
-        if (steps == 1).all():  # a row number
+        if np.median(steps) == 1 and (steps % 1 == 0).all() and steps.all():  # it counts rows
             return None
         unit = min(_UNITS, key=lambda u: abs(np.log(step * _UNITS[u] * (rate or _MIDDLE_RATE_HZ))))
         notes.append(f"the clock {name!r} names no unit; by its steps it is in {unit}")

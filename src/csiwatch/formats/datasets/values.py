@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
 from csiwatch.formats import ofdm
-from csiwatch.formats.datasets.names import DECIBELS
+from csiwatch.formats.datasets.names import DECIBELS, LOGARITHM
+from csiwatch.formats.datasets.phases import amplitude_columns
 from csiwatch.formats.records import Integers
 
 Values = NDArray[Any]
@@ -33,6 +34,27 @@ def meaning_of(sample: Values, *, name: str) -> Meaning:
     """How to get complex values or amplitudes from numbers like these."""
     if sample.dtype.kind == "c":
         return Meaning(np.asarray)
+    if (columns := amplitude_columns(sample)) is not None:
+        convert, note = _real_meaning(sample[:, columns], name)
+        beside = f"{sample.shape[1] - len(columns)} of its columns are phases, and were left out"
+        return Meaning(
+            lambda values: convert(values[:, columns]), "; ".join(filter(None, (beside, note)))
+        )
+    return _real_meaning(sample, name)
+
+
+def in_dbm(levels: NDArray[Any]) -> NDArray[np.float64] | None:
+    """An RSSI, which may be a byte without its sign. Zero and small positive numbers are no dBm."""
+    levels = levels.astype(float)
+    levels -= 256 * ((levels > 127) & (levels < 256))
+    valid = (levels < 0) & (levels >= -128)
+    return np.where(valid, levels, np.nan) if 2 * valid.sum() > len(valid) else None
+
+
+def _real_meaning(sample: Values, name: str) -> Meaning:
+    if LOGARITHM.search(name):
+        note = "its values are logarithms, and were turned into amplitudes"
+        return Meaning(lambda values: _from_decibels(20 * values), note)
     numbers = sample[np.isfinite(sample) & (sample != 0)].astype(float)
     if _signed_bytes(sample, numbers):
         note = "its values are signed bytes that were saved without their sign"

@@ -73,7 +73,11 @@ class Unpacker:
 
     def _begin(self, header: bytes) -> None:
         self.close()
-        self._decoder = Decoder(rate=self._reading.get("rate"), sender=self._reading.get("sender"))
+        self._decoder = Decoder(
+            rate=self._reading.get("rate"),
+            sender=self._reading.get("sender"),
+            node=self._reading.get("node"),
+        )
         self._decoder.feed(header)
         self._is_decoded = False
         self._offset: float | None = None

@@ -1,0 +1,1 @@
+"""Rows of packets: delimited text, JSON, Parquet and workbooks. Libraries split them into cells."""

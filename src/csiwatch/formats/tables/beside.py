@@ -1,0 +1,105 @@
+"""The columns beside the CSI: clocks, the RSSI, the sender and the board."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csiwatch.formats.datasets.names import BOARD, RSSI, is_clock_name, last_word
+from csiwatch.formats.records import MOST_NODES
+from csiwatch.formats.senders import parse_sender
+from csiwatch.formats.tables.cells import Row, number, numbers, seconds
+
+_ADDRESS = re.compile(r"([0-9a-f]{2}[:-]){5}[0-9a-f]{2}", re.IGNORECASE)
+_SENDER = re.compile(r"(sender|transmitter|tx|src|source|peer)?_?(mac|bssid)(_addr\w*)?")
+_RECEIVER = re.compile(r"de?st|(^|[\W_])(to|da|ra)($|[\W_])")
+_MOST_COLUMNS = 16
+
+
+def find_beside(names: list[str], body: Sequence[Row], others: Iterable[int]) -> dict[str, int]:
+    """Which of the `others` columns are of use, as `rssi`, `sender`, `node` or a clock's name."""
+    beside: dict[str, int] = {}
+    boards: list[tuple[int, int]] = []
+    for column in others:
+        name, cells = names[column], [row[column] for row in body if column < len(row)]
+        text = next((cell.strip() for cell in cells if cell and isinstance(cell, str)), "")
+        if board := BOARD.fullmatch(last_word(name)):
+            boards.append((board.lastindex or 0, column))
+        elif _ADDRESS.fullmatch(text) or (text and _SENDER.fullmatch(last_word(name))):
+            if not _RECEIVER.search(name):
+                beside.setdefault("sender", column)
+        elif RSSI.fullmatch(last_word(name)):
+            beside.setdefault("rssi", column)
+        elif ":" in text and np.isfinite(seconds(text)):  # dates and times of day become seconds
+            beside.setdefault(f"{_clock_name(name, column)} (s)", column)
+        elif is_clock_name(name):
+            beside.setdefault(name, column)
+        elif not any(names):
+            values = numbers([cells], np.float64)[0]
+            if _rises(values) or _rises(values[::-1]):
+                beside[_clock_name(name, column)] = column
+            elif ((values > -100) & (values < -5)).all() and np.ptp(values):
+                beside.setdefault("rssi", column)
+    chosen = {"node": min(boards)[1]} if boards else {}
+    return chosen | dict(list(beside.items())[:_MOST_COLUMNS])
+
+
+def _rises(values: NDArray[np.float64]) -> bool:
+    """As a clock does, in a log that may repeat rows."""
+    known = values[np.isfinite(values)]
+    later, earlier = known[1:], known[:-1]
+    return len(later) >= 8 and bool((later >= earlier).all() and (later > earlier).mean() > 0.6)
+
+
+def _clock_name(name: str, column: int) -> str:
+    return name if is_clock_name(name) else f"time in column {column + 1}"
+
+
+class BesideReader:
+    """Turns the cells of these columns into numbers. Boards are counted as they appear."""
+
+    def __init__(self) -> None:
+        self._boards: dict[str, int] = {}
+
+    def read(self, name: str, cells: Sequence[Any] | NDArray[Any]) -> NDArray[np.float64]:
+        if name in ("node", "sender"):
+            parse = self._board if name == "node" else _address
+            labels = [*map(str, cells)]
+            known = {label: parse(label) for label in dict.fromkeys(labels)}
+            return np.array([known[label] for label in labels], float)
+        with suppress(TypeError, ValueError, OverflowError):
+            if (values := np.array(cells, float)).ndim == 1:
+                return values
+        return np.array([*map(seconds, cells)], float)
+
+    def nodes(self) -> tuple[NDArray[np.float64], list[str]]:
+        """The node of each board that was counted, NaN for no board, and a note on named ones.
+
+        A board keeps the number that ends its name, unless some have none or share one.
+        """
+        names = [name for name in self._boards if name]
+        endings = [re.search(r"(?<![0-9a-f:])\d{1,4}$|(?<=node)\d{1,4}$", name) for name in names]
+        found = [int(ending[0]) for ending in endings if ending and int(ending[0]) < MOST_NODES]
+        if len({*found}) < len(names):
+            found = [*range(1, len(names) + 1)] if len(names) > 1 else []
+        nodes = dict(zip(names, found, strict=False))
+        named = [f"node {node} is {name!r}" for name, node in nodes.items() if name != str(node)]
+        notes = ["of its boards, " + ", ".join(named[:8])] if named and len(nodes) > 1 else []
+        return np.array([nodes.get(name, np.nan) for name in self._boards], float), notes
+
+    def _board(self, label: str) -> float:
+        value = number(label).real
+        name = str(int(value)) if abs(value) < 1e15 and value % 1 == 0 else label.strip()
+        name = "" if name.lower() in ("none", "nan") else name
+        if name not in self._boards and len(self._boards) >= MOST_NODES - 2:
+            name = ""
+        return self._boards.setdefault(name, len(self._boards))
+
+
+def _address(label: str) -> float:
+    with suppress(ValueError):
+        return parse_sender(label)
+    return 0

@@ -1,0 +1,148 @@
+"""JSON, as one object a line or as one document. Objects become rows, and their keys columns."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import IO, Any
+
+import numpy as np
+
+from csiwatch.errors import InputError
+from csiwatch.formats.datasets.containers import Variable
+from csiwatch.formats.tables.blocks import DAMAGED, Block, Sheet, from_rows
+from csiwatch.formats.tables.columns import Columns
+from csiwatch.formats.tables.text import whole_lines
+
+Record = dict[str, Any]
+"""An object without objects in it: their keys are joined with dots."""
+
+LARGEST_DOCUMENT = 1 << 28
+
+_DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*[\[{]|\{\s*\n\s*"|\{[^\r\n]*\s*\Z)')
+_DOCUMENT_LOOK = 1 << 18  # a longer line that starts an object is taken for a whole document
+_BETWEEN_VALUES = re.compile(r"[\s,]*")
+_PACKETS = re.compile("csi|node|frame|packet|sample|data|record")
+_HEAD_RECORDS, _BLOCK_RECORDS, _MOST_KEYS, _DEEPEST = 500, 2000, 5000, 8
+_decode = (
+    json.JSONDecoder().raw_decode
+)  # unlike faster parsers, it takes the NaN that Python writes
+
+
+def open_document(file: IO[bytes]) -> Sheet | dict[str, Variable] | None:
+    """A sheet if the file is one document of many packets, or else the arrays that it holds."""
+    file.seek(0)
+    if not _DOCUMENT.match(file.read(_DOCUMENT_LOOK)):
+        return None
+    if file.seek(0, 2) > LARGEST_DOCUMENT:
+        raise InputError(
+            f"a JSON document may have {LARGEST_DOCUMENT >> 20} MiB; write one packet a line"
+        )
+    file.seek(0)
+    text, at, found = file.read().decode("utf-8-sig", "replace"), 0, list[Record]()
+    try:
+        while (at := _BETWEEN_VALUES.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+            value, at = _decode(text, at)
+            found += records(_rows_of_frame(value) or value)
+    except (ValueError, RecursionError):
+        return None
+    arrays = _arrays(found[0]) if len(found) == 1 else {}
+    if any(len(array.shape) > 1 for array in arrays.values()):
+        return arrays
+    parts = range(0, len(found), _BLOCK_RECORDS)
+    return sheet_of("json", found, lambda: ((found[at : at + _BLOCK_RECORDS], 0) for at in parts))
+
+
+def open_lines(file: IO[bytes], lines: list[str]) -> Sheet | None:
+    """`lines` are its first ones. Text before an object, such as a prefix, is passed over."""
+    if 2 * sum(len(line) for line in lines if '{"' in line or '{ "' in line) <= sum(
+        map(len, lines)
+    ):
+        return None
+
+    def blocks() -> Iterator[tuple[list[Record], int]]:
+        for data in whole_lines(file):
+            lines = [line.decode(errors="replace") for line in data.splitlines()]
+            found = [_line_records(line) for line in lines if line.strip(" \t[],")]
+            yield [*chain.from_iterable(found)], found.count([])
+
+    head = [*islice(chain.from_iterable(map(_line_records, lines)), _HEAD_RECORDS)]
+    return sheet_of("json", head, blocks) if any(head) else None
+
+
+def sheet_of(
+    format: str, head: list[Record], blocks: Callable[[], Iterable[tuple[list[Record], int]]]
+) -> Sheet:
+    """`blocks` gives records, each time with the number of lines that were damaged."""
+    head = head[:_HEAD_RECORDS]
+    keys = [*dict.fromkeys(chain.from_iterable(head))][:_MOST_KEYS] or [""]
+
+    def read(columns: Columns) -> Iterator[Block]:
+        for found, damaged in blocks():
+            block = from_rows([[*map(record.get, keys)] for record in found], columns)
+            block.skipped[DAMAGED] += damaged
+            yield block
+
+    return Sheet(format, ([*map(record.get, keys)] for record in head), keys, read)
+
+
+def records(value: Any, prefix: str = "") -> list[Record]:
+    """One record, or one for each item of a list of packets, with the keys around that list."""
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return [record for item in value for record in records(item, prefix)]
+    if not isinstance(value, dict) or prefix.count(".") > _DEEPEST:
+        return [{prefix.rstrip(".") or "csi": value}]
+    flat: Record = {}
+    packets: list[Record] = []
+    for key, item in value.items():
+        is_objects = isinstance(item, list) and item and isinstance(item[0], dict)
+        if is_objects and _are_subcarriers(item):
+            flat |= {f"{prefix}{key}.{part}": [it.get(part) for it in item] for part in item[0]}
+        elif is_objects or isinstance(item, dict):
+            inner = records(item, f"{prefix}{key}.")
+            if len(inner) == 1:
+                flat |= inner[0]
+            elif not packets or _PACKETS.search(key.lower()):
+                packets = inner if _PACKETS.search(key.lower()) or not prefix else packets
+        else:
+            flat[prefix + key] = item
+    return [flat | packet for packet in packets] or [flat]
+
+
+def _rows_of_frame(value: Any) -> list[Record]:
+    """Those of a pandas frame that was saved by column, as it is by default, or split."""
+    if not isinstance(value, dict):
+        return []
+    if isinstance(names := value.get("columns"), list) and isinstance(value.get("data"), list):
+        rows = (row for row in value["data"] if isinstance(row, list))
+        return [dict(zip(map(str, names), row, strict=False)) for row in rows]
+    if all(isinstance(column, dict) and "".join(column).isdigit() for column in value.values()):
+        return [
+            {name: value[name].get(row) for name in value} for row in next(iter(value.values()), ())
+        ]
+    return []
+
+
+def _are_subcarriers(objects: list[Any]) -> bool:
+    """As in `[{"real": 3, "imag": -4}, ...]`."""
+    small = len(objects[0]) < 8 and all(isinstance(it, int | float) for it in objects[0].values())
+    return small and all(isinstance(it, dict) for it in objects)
+
+
+def _line_records(line: str) -> list[Record]:
+    """None for a damaged line, and an empty one for a line of other text."""
+    if (start := line.find("{")) < 0:
+        return [{}]
+    with suppress(ValueError, RecursionError):
+        return records(_decode(line, start)[0])
+    return []
+
+
+def _arrays(record: Record) -> dict[str, Variable]:
+    arrays = {}
+    for key, value in record.items():
+        with suppress(ValueError):
+            if not (array := np.array(value)).dtype.hasobject:
+                arrays[key] = Variable.of(array)
+    return arrays
