@@ -1,19 +1,32 @@
-"""Whether a place is occupied: motion, held for a while after it ends."""
+"""Whether a room counts as occupied: presence, and a hold time where presence cannot tell."""
 
 import math
 
-from csiwatch.events import Event
+FALLBACK_HOLD_S = 300.0
 
 
 class Occupancy:
-    def __init__(self, hold_s: float) -> None:
-        self._hold_s, self._until = hold_s, -math.inf
+    """`hold_s` is the least time for which it outlasts motion. At 0 it follows presence alone."""
 
-    def note(self, event: Event, now: float) -> None:
-        if event.kind == "motion_start":
-            self._until = math.inf
-        elif event.kind == "motion_end":
-            self._until = now + self._hold_s
+    def __init__(self, hold_s: float) -> None:
+        self.hold_s = hold_s
+        self.moved_at = self.seen_at = -math.inf
+        self._presence = "unknown"
+
+    def note(self, presence: str, now: float) -> None:
+        """Call it with each change of presence, and now and then between."""
+        for state in (self._presence, presence):
+            if state == "moving":
+                self.moved_at = now
+            if state in ("moving", "still"):
+                self.seen_at = now
+        if presence == "empty":
+            self.seen_at = -math.inf
+        self._presence = presence
 
     def is_occupied(self, now: float) -> bool:
-        return now < self._until
+        return (
+            self._presence in ("moving", "still")
+            or now < self.moved_at + self.hold_s
+            or now < self.seen_at + (self.hold_s or FALLBACK_HOLD_S)
+        )

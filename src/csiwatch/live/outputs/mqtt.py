@@ -131,7 +131,10 @@ class Publisher:
             self._motions += 1
         if event.kind == "walk":
             self._last_walk = event
-        self._occupancy.note(event, time.monotonic())
+        if event.kind in ("motion_start", "motion_end"):
+            self._occupancy.note(
+                "moving" if event.kind == "motion_start" else "unknown", time.monotonic()
+            )
         return event.kind == "walk"
 
     def run(self, stop: Flag) -> None:
