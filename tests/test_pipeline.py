@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from csiwatch import Interval, Pipeline, Recording, segment
 from csiwatch.formats import write
 from csiwatch.identity.walks import PIECE_S
-from csiwatch.offline import scan
+from csiwatch.offline import find_walks, scan
 from tests.live.parts import kinds, motions, scene, spans
 
 PACKETS = scene().record()
@@ -129,3 +129,16 @@ def test_gaps_are_not_observed():
 def test_a_path_chunks_and_a_recording_give_the_same_intervals(tmp_path):
     write(tmp_path / "hall.npz", PACKETS)
     assert segment(tmp_path / "hall.npz") == segment(scene().chunks()) == segment(PACKETS) != []
+
+
+@settings(max_examples=10)
+@given(st.lists(st.integers(0, 3000), max_size=40))
+def test_a_walk_has_the_stillness_before_it_and_knows_of_a_lost_signal(cuts):
+    first, *_, last = segment(PACKETS)
+    middle = (first.start + first.end) / 2
+    recording = without(PACKETS.between(0, last.end - 1), (middle - 1, middle + 1))
+    chunks = (recording[a:b] for a, b in pairwise(sorted({0, *cuts, len(recording)})))
+    before, after, *_, whole = find_walks(chunks)
+    assert (before.cut, after.cut, whole.cut) == (True, True, False)
+    start = whole.span[0]
+    assert whole.still.times[[0, -1]] == pytest.approx([start - 2.3, start - 0.3], abs=0.1)

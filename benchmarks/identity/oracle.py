@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.identity.sets import ENROLLED_DAYS, TESTED_DAYS, WALKS_A_DAY
-from csiwatch.identity.openset import auroc
+from csiwatch.evaluation.identity.protocol import auroc
 from csiwatch.simulation import body
 
 KNOWN = {

@@ -1,77 +1,40 @@
-"""One method on one draw of one protocol, kept on disk so that a long benchmark can resume."""
+"""The trials of one method on one draw of one protocol."""
 
-import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.identity.baselines import MaximumSoftmax, OpenMax
-from benchmarks.identity.sets import drawn
-from csiwatch.evaluation.identity.control import MeanAmplitude, NoWalk
+from benchmarks.identity.sets import PROTOCOLS, drawn
+from csiwatch.evaluation.identity.methods import UNTRAINED
 from csiwatch.evaluation.identity.protocol import Trial
+from csiwatch.identity.decision import Limits
 from csiwatch.identity.recogniser import Recogniser
-from csiwatch.identity.tffiid.model_selection import compare
-from csiwatch.identity.tffiid.settings import Settings
-from csiwatch.identity.tffiid.training import Trainer
+from csiwatch.identity.stay import Evidence, Stay
 
-UNTRAINED = {
-    "light": Recogniser.fit,
-    "mean amplitude": MeanAmplitude.recogniser,
-    "no walk": NoWalk.recogniser,
-}
-FROM_ONE_NETWORK = ("TFF-IID", "maximum softmax", "OpenMax")
-ABLATIONS = {
-    "no reconstruction": Settings(reconstruction=False),
-    "single-scale convolution": Settings(kernels=(3, 3, 3)),
-    "no convolution": Settings(kernels=()),
-    "4 s window": Settings(window_s=4),
-    "12 s window": Settings(window_s=12),
-}
+Stays = list[tuple[str, bool, list[Evidence]]]
+"""Each trial's walker, whether they are a resident, and the evidence of their clips."""
 
 
-@dataclass
-class Runs:
-    data: Path
-    cache: Path
+def weighed(data: Path, protocol: str, number: int, method: str = "light") -> Stays:
+    subjects, draw = drawn(data, protocol, number)
+    features = UNTRAINED[method]
+    recogniser = Recogniser.fit(draw.roster(subjects).map(lambda walk: walk.derived(features)))
+    length, stays = 3 if PROTOCOLS[protocol].in_turn else 1, []
+    for who in (*draw.residents, *draw.strangers):
+        clips = [
+            recogniser.weigh_features(walk.derived(features)) if walk else Evidence(0, 0)
+            for walk in subjects[who].tests
+        ]
+        starts = range(len(clips) - length + 1)
+        stays += [(who, who in draw.residents, clips[at : at + length]) for at in starts]
+    return stays
 
-    def __post_init__(self):
-        self.cache.mkdir(parents=True, exist_ok=True)
-        self._networks = {}
 
-    def trials(self, protocol: str, method: str, count: int) -> list[list[Trial]]:
-        """`method` may be `"chosen"`: whichever encoder `csiwatch train` would put to use."""
-        runs = []
-        for number in range(count):
-            used = self.choice(protocol, number) if method == "chosen" else method
-            rows = self._kept(self._run, protocol, used, number)
-            runs.append([Trial(*row) for row in rows])
-        return runs
-
-    def choice(self, protocol: str, number: int) -> str:
-        return "TFF-IID" if self._kept(self._contest, protocol, "contest", number) else "light"
-
-    def _kept(self, compute, *key):
-        path = self.cache / f"{'-'.join(map(str, key))}.json"
-        if not path.exists():
-            path.write_text(json.dumps(compute(*key)))
-        return json.loads(path.read_text())
-
-    def _contest(self, protocol, _, number):
-        subjects, draw = drawn(self.data, protocol, number)
-        return compare(draw.roster(subjects), (), Settings(seed=number), None)[0]
-
-    def _run(self, protocol, method, number):
-        subjects, draw = drawn(self.data, protocol, number)
-        roster = draw.roster(subjects)
-        if method in UNTRAINED:
-            return draw.trials(UNTRAINED[method](roster), subjects)
-        settings = replace(ABLATIONS.get(method, Settings()), seed=number)
-        # Tests in another room share their network with those in the enrolled one.
-        key = (protocol.split(" to ")[0], settings)
-        if key not in self._networks:
-            trainer = Trainer(roster, settings)
-            trainer.run()
-            self._networks[key] = trainer.calibrate()
-        recogniser = self._networks[key]
-        if baseline := {"maximum softmax": MaximumSoftmax, "OpenMax": OpenMax}.get(method):
-            recogniser = baseline(recogniser.encoder.network, roster).recogniser()
-        return draw.trials(recogniser, subjects)
+def decided(stays: Stays, limits: Limits) -> list[Trial]:
+    """By the latest verdict of each stay that is not undecided."""
+    trials = []
+    for who, is_resident, clips in stays:
+        stay = Stay()
+        verdicts = [stay.add(replace(clip, limits=limits)) for clip in clips]
+        last = [it for it in verdicts if it.verdict != "undecided"][-1:] or verdicts
+        trials.append(Trial(who, is_resident, last[0].verdict, last[0].person, last[0].score))
+    return trials

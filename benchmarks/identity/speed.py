@@ -12,9 +12,9 @@ import numpy as np
 import torch
 
 from benchmarks.accuracy.page import rewrite, table
-from benchmarks.identity import PAGE
+from benchmarks.identity import RESULTS
 from benchmarks.identity.sets import drawn
-from csiwatch.identity.recogniser import Recogniser
+from csiwatch.evaluation.identity.methods import untrained
 from csiwatch.identity.tffiid.inference import unit
 from csiwatch.identity.tffiid.preprocessing import windows
 from csiwatch.identity.tffiid.settings import Settings
@@ -42,13 +42,13 @@ class Eager:
         return 1 - self.means @ unit(unit(fused.numpy()).mean(axis=0))
 
 
-def milliseconds(recognisers, walks, *, preprocessed: bool, rounds: int) -> np.ndarray:
-    """CPU time for each recogniser: a mean over the walks of the fastest round."""
-    spent = np.zeros((rounds, len(recognisers), len(walks)))
+def milliseconds(steps, walks, *, preprocessed: bool, rounds: int) -> np.ndarray:
+    """CPU time for each step: a mean over the walks of the fastest round."""
+    spent = np.zeros((rounds, len(steps), len(walks)))
     for index in np.ndindex(spent.shape):
         walk = walks[index[2]] if preprocessed else replace(walks[index[2]])
         start = time.process_time()
-        recognisers[index[1]].encoder.distances(walk)
+        steps[index[1]](walk)
         spent[index] = time.process_time() - start
     return 1000 * spent.min(axis=0).mean(axis=1)
 
@@ -62,10 +62,13 @@ def compare(data: Path, protocol: str, settings: Settings, rounds: int) -> list[
     trainer.run()
     folded = trainer.calibrate()
     eager = replace(folded, encoder=Eager(trainer, folded.encoder.means))
-    same = sum(eager.judge_walk(walk).person == folded.judge_walk(walk).person for walk in walks)
-    slow, fast = milliseconds([eager, folded], walks, preprocessed=True, rounds=rounds)
+    same = sum(eager.judge(walk)[0] == folded.judge(walk)[0] for walk in walks)
+    slow, fast = milliseconds([eager.judge, folded.judge], walks, preprocessed=True, rounds=rounds)
     whole = milliseconds(
-        [eager, folded, Recogniser.fit(roster)], walks, preprocessed=False, rounds=rounds
+        [eager.judge, folded.judge, untrained("light", roster)],
+        walks,
+        preprocessed=False,
+        rounds=rounds,
     )
     return [
         *(protocol, str(settings.tokens), f"{same} of {len(walks)}"),
@@ -78,7 +81,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--write", action="store_true", help=f"put the table in {PAGE.name}")
+    parser.add_argument("--write", action="store_true", help=f"put the table in {RESULTS.name}")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     header = ["Walks", "Tokens", "Same verdict", "Network: eager, ms", "Network: csiwatch"]
@@ -90,7 +93,7 @@ def main() -> None:
     ]
     print(text := table(header, rows))
     if arguments.write:
-        rewrite("speed", text, PAGE)
+        rewrite("speed", text, RESULTS)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from csiwatch.errors import CsiwatchError
 
 if TYPE_CHECKING:
     from csiwatch.formats import read, stream
-    from csiwatch.identity.recogniser import Verdict
+    from csiwatch.identity.verdict import Verdict
     from csiwatch.intervals import Interval
     from csiwatch.motion import Segmenter
     from csiwatch.offline import presence, segment
@@ -37,7 +37,7 @@ _HOMES = {
     "Recording": "recording",
     "Segmenter": "motion",
     "Site": "site.site",
-    "Verdict": "identity.recogniser",
+    "Verdict": "identity.verdict",
     "presence": "offline",
     "read": "formats",
     "segment": "offline",

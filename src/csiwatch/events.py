@@ -28,6 +28,12 @@ class Event:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     packets: Recording | None = field(default=None, repr=False, compare=False)
     """Those of a `walk` that awaits its verdict."""
+    still: Recording | None = field(default=None, repr=False, compare=False)
+    """Those just before that walk, if nobody moved then."""
+    cut: bool = False
+    """The signal was lost during that walk."""
+    is_piece: bool = False
+    """That walk is a piece of a longer motion."""
 
     @property
     def verdict(self) -> str | None:

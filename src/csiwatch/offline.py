@@ -11,6 +11,7 @@ from csiwatch import formats
 from csiwatch.errors import InputError
 from csiwatch.events import Event
 from csiwatch.formats.options import ReadOptions
+from csiwatch.identity.walks import View
 from csiwatch.intervals import Interval
 from csiwatch.pipeline import Pipeline
 from csiwatch.presence_detection import PresenceDetector, PresenceSpan, Reading
@@ -98,10 +99,10 @@ def scan_presence(
     return scan(pipeline, chunks), joiner.spans(pipeline.first_time, pipeline.last_time)
 
 
-def find_walks(recording: Input, **reading: Unpack[ReadOptions]) -> Iterator[Recording]:
+def find_walks(recording: Input, **reading: Unpack[ReadOptions]) -> Iterator[View]:
     """The packets of each motion, with long ones cut into pieces."""
     events = Pipeline(walks=True).run(chunks_of(recording, **reading))
-    return (event.packets for event in events if event.packets)
+    return (View.of(event) for event in events if event.packets)
 
 
 def scan(

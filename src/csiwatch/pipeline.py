@@ -119,7 +119,7 @@ class Pipeline:
 
     def finish(self) -> list[Event]:
         """The end of the input. Raises `InputError` if none of it could be judged."""
-        return self._with_presence([*self._report(self._segmenter.finish())])
+        return self._with_presence([*self._report(self._segmenter.finish(), at_end=True)])
 
     def event(self, kind: str, time_s: float, **details: Any) -> Event:
         if (start_unix := self.source.start_unix) is not None:
@@ -137,16 +137,19 @@ class Pipeline:
             for it in mixed
         ]
 
-    def _report(self, ended: list[Interval]) -> Iterator[Event]:
+    def _report(self, ended: list[Interval], *, at_end: bool = False) -> Iterator[Event]:
         spans = sorted([(gap, True) for gap in self._gaps] + [(span, False) for span in ended])
+        losses = [gap.start for gap in self._gaps] + [math.inf if at_end else self.heard_until]
         self._gaps.clear()
         for span, is_gap in spans:
             if is_gap:
                 yield from self._lose(span.start, _GAP)
                 self._back_at = span.end
+                if self._cutter:
+                    self._cutter.signal_back(span.end)
             else:
                 yield from self._start_motion(span.start)
-                yield from self._end_motion(span)
+                yield from self._end_motion(span, min(it for it in losses if it > span.start))
         if (start := self._segmenter.moving_since) is not None:
             yield from self._start_motion(start)
         yield from self._recover_if_steady(self.heard_until)
@@ -179,7 +182,7 @@ class Pipeline:
                 self._cutter.begin(start)
             yield self.event("motion_start", start)
 
-    def _end_motion(self, motion: Interval) -> Iterator[Event]:
+    def _end_motion(self, motion: Interval, lost_from: float) -> Iterator[Event]:
         if self._cutter:
             yield from map(self._walk, self._cutter.pieces(lasts_until=motion.end))
         self.state = "still"
@@ -187,9 +190,11 @@ class Pipeline:
             "motion_end", motion.end, start_s=motion.start, end_s=motion.end, score=motion.score
         )
         if self._cutter:
-            yield from map(self._walk, self._cutter.end(motion.end))
+            yield from map(self._walk, self._cutter.end(motion.end, lost_from=lost_from))
 
     def _walk(self, cut: Cut) -> Event:
-        span, packets = cut
+        span, view = cut
         event = self.event("walk", span.end, start_s=span.start, end_s=span.end)
-        return replace(event, packets=packets)
+        return replace(
+            event, packets=view.motion, still=view.still, cut=view.cut, is_piece=view.is_piece
+        )

@@ -1,10 +1,19 @@
 import json
 
+import numpy as np
 import pytest
+from scipy import stats
 
-from csiwatch.evaluation.identity.protocol import Trial, confusion, draws, figures, mean_figures
+from csiwatch.evaluation.identity.methods import untrained
+from csiwatch.evaluation.identity.protocol import (
+    Trial,
+    auroc,
+    confusion,
+    draws,
+    figures,
+    mean_figures,
+)
 from csiwatch.evaluation.identity.subjects import Entry, read_entries, split
-from csiwatch.identity.recogniser import Recogniser
 from tests.identity.walkers import saved
 
 TRIALS = [
@@ -33,6 +42,8 @@ def test_figures_of_a_worked_example():
             "balanced_accuracy": (2 / 4 + 4 / 5) / 2,
             "auroc": (5 + 5 + 4 + 0.5) / 20,
             "named": 2 / 4,
+            "false_alarms": 0,
+            "caught": 3 / 5,
             "false_rejects": 1 / 4,
             "false_accepts": 1 / 5,
             "wrong_name": 2 / 9,
@@ -45,6 +56,11 @@ def test_figures_of_a_worked_example():
     )
     assert mean_figures([TRIALS[:4]])["auroc"] is None
     assert confusion([TRIALS])[2].tolist() == [[2, 1, 0, 0], [0, 0, 0, 1], [0, 1, 3, 1]]
+
+
+def test_auroc_agrees_with_mann_whitney():
+    higher, lower = np.random.default_rng(0).integers(0, 6, (2, 30)) + np.array([[1], [0]])
+    assert auroc(higher, lower) == pytest.approx(stats.mannwhitneyu(higher, lower).statistic / 900)
 
 
 def test_a_single_recording_is_divided_in_time(tmp_path):
@@ -69,7 +85,7 @@ def test_the_command_and_its_control(cli, table, tmp_path):
     assert means["light"]["balanced_accuracy"] > 0.9
     assert means["no walk"]["balanced_accuracy"] < 0.75  # everybody shares one room
     assert plot.read_bytes().startswith(b"\x89PNG")
-    assert "Balanced accuracy" in cli("evaluate-identity", table, *options).out
+    assert "Strangers called stranger" in cli("evaluate-identity", table, *options).out
 
 
 @pytest.mark.parametrize(
@@ -90,7 +106,9 @@ def test_an_impossible_protocol_is_refused(cli, table, options, message):
 def test_real_walks_through_a_doorway(real_data):
     subjects = split(read_entries(real_data / "walks.csv", subset="doorway"))
     runs = [
-        draw.trials(Recogniser.fit(draw.roster(subjects)), subjects)
+        draw.trials(untrained("light", draw.roster(subjects)), subjects)
         for draw in draws(subjects, residents=5, count=5)
     ]
-    assert mean_figures(runs)["balanced_accuracy"] > 0.9
+    means = mean_figures(runs)
+    assert min(means["named"], means["caught"]) > 0.85
+    assert max(means["false_accepts"], means["false_alarms"]) < 0.05

@@ -33,7 +33,7 @@ def site(tmp_path):
 
 @pytest.mark.parametrize(
     ("shape", "rate", "count"),
-    [((10, 52), 8, 1), ((5000, 30, 3, 3), 1000, 1), ((1600, 256), 100, 3), ((50, 1), 10, 1)],
+    [((20, 52), 8, 1), ((5000, 30, 3, 3), 1000, 1), ((1600, 256), 100, 3), ((50, 1), 10, 1)],
 )
 def test_any_radio_gives_windows_of_the_same_length(shape, rate, count):
     csi = np.random.default_rng(0).uniform(1, 2, shape)
@@ -110,11 +110,14 @@ def test_the_better_encoder_serves_and_can_be_overridden(site, monkeypatch):
     stored = Site(site.folder, encoder="tffiid").judge(walk(0, 50))
     with transaction(site.folder) as database:
         direct = calibrate(trained.network, stored_roster(database))
-    assert stored == direct.judge(walk(0, 50)) != site.judge(walk(0, 50))
+    loaded = Site(site.folder, encoder="tffiid").serving().recogniser.network
+    assert loaded.judge(make_walk(walk(0, 50))) == direct.judge(make_walk(walk(0, 50)))
+    assert site.serving().recogniser.network is None
 
     monkeypatch.setattr(model_selection, "compare", lambda *_: (True, "it won"))
     site.train(settings=QUICK, unlabelled=[walk(9)])
     assert site.judge(walk(0, 50)) == stored
+    assert site.serving().recogniser.network
     assert Site(site.folder, encoder="light").serving().why == "encoder: light"
     assert "csiwatch train" in site.enroll("Cy", walks(2)).notes[-1]
     assert site.judge(walk(2, 50)).person == "Cy"

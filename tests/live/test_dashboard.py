@@ -133,7 +133,7 @@ def test_an_abandoned_enrolment_ends_and_stores_nothing(site, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("radio", "walks", "note"), [("intel", 0, "did not count"), ("esp32", 1, "link changed")]
+    ("radio", "walks", "note"), [("intel", 1, "link changed"), ("esp32", 1, "link changed")]
 )
 def test_enrolling_on_another_link_is_noticed_at_the_first_walk(site, radio, walks, note):
     with running(Feed(), dashboard="0", site=site) as monitor:

@@ -42,7 +42,7 @@ def test_events_undelivered_alerts_and_retention(cli, site):
 
 def test_trained_weights_give_the_same_embedding(site):
     serving = Site(site, encoder="tffiid").serving()
-    embedding = serving.recogniser.encoder.network.embedding(
+    embedding = serving.recogniser.network.encoder.network.embedding(
         make_walk(read(STORED / "capture.npz"))
     )
     np.testing.assert_allclose(embedding, EXPECTED["embedding"], atol=1e-4)

@@ -14,8 +14,9 @@ from csiwatch.cli.outputs import check_plot
 from csiwatch.errors import InputError, require_extra
 
 if TYPE_CHECKING:
-    from csiwatch.identity.recogniser import Recogniser
+    from csiwatch.identity.openset import SingleThreshold
     from csiwatch.identity.roster import Roster
+    from csiwatch.identity.walks import Walk
 
 
 def evaluate_identity(
@@ -41,7 +42,10 @@ def evaluate_identity(
         list[str] | None,
         typer.Option(metavar="LABEL", help="Test these. Default: the rest of the enrolled visits."),
     ] = None,
-    encoder: Annotated[Literal["light", "tffiid"], typer.Option()] = "light",
+    encoder: Annotated[
+        Literal["light", "tffiid"],
+        typer.Option(help="'tffiid' also shows the paper's single threshold."),
+    ] = "light",
     seed: Annotated[int, typer.Option(min=0, help="Of the draws.")] = 0,
     plot: Annotated[
         Path | None, typer.Option(metavar="PNG", help="Draw the confusion matrix.")
@@ -50,10 +54,8 @@ def evaluate_identity(
     rate: Rate = None,
 ) -> None:
     """Measure how well residents are told from strangers, and how much of that is the room."""
-    from csiwatch.evaluation.identity import protocol
-    from csiwatch.evaluation.identity.control import MeanAmplitude, NoWalk
+    from csiwatch.evaluation.identity import methods, protocol
     from csiwatch.evaluation.identity.subjects import read_entries, split
-    from csiwatch.identity.recogniser import Recogniser
 
     if plot:
         check_plot(plot)
@@ -63,20 +65,20 @@ def evaluate_identity(
     subjects = split(entries, share=share, visits=visit or (), test_visits=test_visit or ())
     if not any(subject.tests for subject in subjects.values()):
         raise InputError("nothing is left to test: lower --share, or give --test-visit")
-    learners = {
-        encoder: _train if encoder == "tffiid" else Recogniser.fit,
-        "mean amplitude": MeanAmplitude.recogniser,
-        "no walk": NoWalk.recogniser,
-    }
-    runs: dict[str, list[list[protocol.Trial]]] = {name: [] for name in learners}
+    runs: dict[str, list[list[protocol.Trial]]] = {}
     count = draws or (5 if encoder == "tffiid" else 20)
     for draw in protocol.draws(
         subjects, residents=residents, strangers=strangers, count=count, seed=seed
     ):
+        roster, judges = draw.roster(subjects), {}
         if encoder == "tffiid":
             notice(printable(f"training on {', '.join(draw.residents)}"))
-        for name, learn in learners.items():
-            runs[name].append(draw.trials(learn(draw.roster(subjects)), subjects))
+            network = _train(roster)
+            judges["tffiid"] = methods.with_network(network, roster)
+            judges["paper"] = methods.as_published(network)
+        judges |= {name: methods.untrained(name, roster) for name in methods.UNTRAINED}
+        for name, judge in judges.items():
+            runs.setdefault(name, []).append(draw.trials(judge, subjects))
     means = {name: protocol.mean_figures(trials) for name, trials in runs.items()}
     if as_json:
         print(json.dumps(means, indent=2))
@@ -93,7 +95,7 @@ def evaluate_identity(
         save(matrix, plot, title=f"{encoder}, {count} draws")
 
 
-def _train(roster: Roster) -> Recogniser:
+def _train(roster: Roster[Walk]) -> SingleThreshold:
     from csiwatch.identity.tffiid.settings import Settings
     from csiwatch.identity.tffiid.training import Trainer
 

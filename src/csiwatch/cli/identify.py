@@ -19,7 +19,7 @@ from csiwatch.cli.residents import SiteFolder, visit_walks
 from csiwatch.formats.options import ReadOptions
 
 if TYPE_CHECKING:
-    from csiwatch.identity.recogniser import Verdict
+    from csiwatch.identity.stay import Evidence
     from csiwatch.site.site import EncoderName, Site
 
 _COLUMNS = ("file", "start_s", "end_s", "verdict", "person", "score", "reason")
@@ -60,9 +60,12 @@ class IdentifyJob:
     reading: ReadOptions
 
     def __call__(self, file: str) -> dict[str, Any]:
+        from csiwatch.identity.stay import judge_in_turn
+
         site = _open(self.folder, self.encoder)
-        verdicts: list[Verdict] = []
-        notices = visit_walks(file, self.reading, lambda walk: verdicts.append(site.judge(walk)))
+        walks: list[Evidence] = []
+        notices = visit_walks(file, self.reading, lambda walk: walks.append(site.weigh(walk)))
+        verdicts = judge_in_turn(walks)
         return {"verdicts": list(map(asdict, verdicts)), "notices": notices}
 
 

@@ -17,20 +17,23 @@ from csiwatch.errors import CsiwatchError
 from csiwatch.formats.options import ReadOptions
 
 if TYPE_CHECKING:
-    from csiwatch.recording import Recording
+    from csiwatch.identity.walks import View
 
 SiteFolder = Annotated[Path, typer.Option("--site", metavar="DIR", help="The site's folder.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The resident.")]
 
 
-def visit_walks(file: str, reading: ReadOptions, visit: Callable[[Recording], object]) -> list[str]:
+def visit_walks(file: str, reading: ReadOptions, visit: Callable[[View], object]) -> list[str]:
     """Call `visit` with each walk in a capture. Returns what its user should hear."""
     from csiwatch.formats import follow
+    from csiwatch.identity.walks import View
     from csiwatch.offline import scan
     from csiwatch.pipeline import Pipeline
 
     chunks = follow(file, **reading)
-    found = scan(Pipeline(walks=True), chunks, lambda event: event.packets and visit(event.packets))
+    found = scan(
+        Pipeline(walks=True), chunks, lambda event: event.packets and visit(View.of(event))
+    )
     notices = source_notices(found.source) + gap_notices(found.gaps)
     return notices if found.intervals else [*notices, "no walk found"]
 
@@ -53,7 +56,7 @@ def enroll(
 
     check_name(name)
     Site(site).people()  # refuses an unusable site before the captures are read
-    walks: list[Recording] = []
+    walks: list[View] = []
     failed = False
     for file in find_captures(paths):
         try:
@@ -81,7 +84,7 @@ def people(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """List a site's residents, and how well they can be told apart."""
-    from csiwatch.site.residents import prospects
+    from csiwatch.identity.prospects import prospects
     from csiwatch.site.site import Site
 
     home = Site(site)

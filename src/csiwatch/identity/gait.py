@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
 
 from csiwatch.arrays import TINY, Floats
-from csiwatch.identity.walks import LONGEST_S, PIECE_S, Walk
+from csiwatch.identity.walks import LONGEST_S, Walk
 from csiwatch.signal.spectra import DOPPLER_HOP_S, DOPPLER_HZ
 
 TRAITS = ("duration", "cadence", "pulse", "echo", "speed")
@@ -21,9 +18,6 @@ _FRAMES = round(LONGEST_S / DOPPLER_HOP_S)
 _TURNS = 2 * np.pi * DOPPLER_HOP_S * np.outer(_CADENCES, np.arange(_FRAMES))
 _WAVES = np.array([np.cos(_TURNS), np.sin(_TURNS)])
 _STEP_FRAMES = 15
-_PRECISION = 0.01
-_OUTLIER = 3.0  # deviations
-_SHRINKAGE = 0.1
 
 
 def traits(walk: Walk) -> Floats:
@@ -54,37 +48,3 @@ def _over_a_step(values: Floats) -> Floats:
     first = np.maximum(index - _STEP_FRAMES // 2, 0)
     last = np.minimum(index + _STEP_FRAMES // 2 + 1, len(values))
     return np.asarray((sums[last] - sums[first]) / (last - first)[:, None])
-
-
-@dataclass(frozen=True)
-class GaitModel:
-    """Each person's usual traits, and the blends of traits that tell people apart."""
-
-    usual: Floats
-    """`[person, trait]`"""
-    weights: Floats
-    """`[trait]`: one over the deviation among one person's walks."""
-    blends: Floats
-    """`[trait, blend]`"""
-
-    @classmethod
-    def fit(cls, people: Sequence[Sequence[Walk]]) -> GaitModel:
-        samples = [np.array([walk.derived(traits) for walk in walks]) for walks in people]
-        usual = np.array([np.quantile(own, [0.3, 0.5, 0.7], axis=0).mean(0) for own in samples])
-        offsets = np.vstack([own - centre for own, centre in zip(samples, usual, strict=True)])
-        weights = 1 / (1.25 * np.abs(offsets).mean(axis=0) + _PRECISION)
-        if np.median(usual[:, 0]) > np.log(0.8 * PIECE_S):
-            weights[0] = 0  # these may be pieces of a long capture, whose length means nothing
-        offsets = np.clip(offsets * weights, -_OUTLIER, _OUTLIER)
-        within = offsets.T @ offsets / len(offsets) + _SHRINKAGE * np.eye(len(TRAITS))
-        whiten = np.linalg.inv(np.linalg.cholesky(within)).T
-        # A blend counts by the share of its variance that lies between people. A few residents
-        # say little about that, so it is taken to be at least a tenth of that within a person.
-        between = np.cov((usual * weights @ whiten).T, bias=True)
-        ratios, directions = np.linalg.eigh(between + 0.1 * np.eye(len(TRAITS)))
-        return cls(usual, weights, whiten @ directions * np.sqrt(ratios / (1 + ratios)))
-
-    def squared_distances(self, walk: Walk) -> Floats:
-        """`[person]`. One misjudged trait, such as a cadence, counts only so much."""
-        offsets = np.clip((walk.derived(traits) - self.usual) * self.weights, -_OUTLIER, _OUTLIER)
-        return np.asarray(np.square(offsets @ self.blends).sum(axis=1))

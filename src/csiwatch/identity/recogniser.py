@@ -1,117 +1,129 @@
-"""From one motion interval to a verdict: the link check, an encoder and the decision."""
+"""From one motion interval to evidence, against all that a site has learnt."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-import numpy as np
-
-from csiwatch.arrays import Floats
 from csiwatch.errors import InputError
-from csiwatch.identity.light import LightEncoder
-from csiwatch.identity.motion_strength import least_strengths, motion_strength
-from csiwatch.identity.openset import Decision, HeldOut
-from csiwatch.identity.room_state import RoomState
-from csiwatch.identity.roster import Roster
-from csiwatch.identity.walks import PacketShapeError, Walk, make_walk
+from csiwatch.identity.decision import Limits, gait_odds
+from csiwatch.identity.features import Features, describe
+from csiwatch.identity.link_model import LinkModel
+from csiwatch.identity.openset import SingleThreshold
+from csiwatch.identity.room_state import RoomState, same_link
+from csiwatch.identity.roster import FEWEST_WALKS, Roster
+from csiwatch.identity.stay import Evidence
+from csiwatch.identity.verdict import Verdict
+from csiwatch.identity.walks import PacketShape, View, Walk, make_walk
+from csiwatch.identity.whole_walk import why_not_a_walk
 from csiwatch.recording import Recording
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """Who walked from `start` to `end`, in seconds on the recording's clock."""
-
-    start: float
-    end: float
-    verdict: Literal["resident", "stranger", "undecided"]
-    person: str | None = None
-    """The resident's name."""
-    score: float = 0.0
-    """From 0 to 1; a resident has at least 0.65, and an undecided walk 0."""
-    reason: str = ""
-    """Why it is no resident. It never holds a name."""
-
-
-class Encoder(Protocol):
-    def distances(self, walk: Walk) -> Floats:
-        """`[person]`: how unlike each resident the walk is."""
-
-
-@dataclass(frozen=True)
-class Validation:
-    """How held-out enrolled walks fared. Real strangers and later days usually fare worse."""
-
-    named: float
-    """The share that is admitted under the right name."""
-    admitted: float | None
-    """The share that is admitted when its walker is taken off the list; None if nobody else is."""
-    passes_for: Floats
-    """`[person, other]`: the share of a person's walks that is within another's limit."""
-
-    @classmethod
-    def of(cls, held_out: HeldOut, decision: Decision) -> Validation:
-        within = held_out.distances <= decision.limit
-        is_own = np.arange(within.shape[1]) == held_out.labels[:, None]
-        named = (held_out.own <= decision.limit) & (held_out.own == held_out.distances.min(axis=1))
-        strangers = held_out.strangers
-        return cls(
-            float(named.mean()),
-            float(np.mean(strangers <= decision.limit)) if len(strangers) else None,
-            is_own.T.astype(float) @ (within & ~is_own) / np.maximum(is_own.sum(0), 1)[:, None],
-        )
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Recogniser:
+    """Serves any mix of links, radios and rooms. It fits only what a walk needs, and keeps that."""
+
+    roster: Roster[Features]
     names: tuple[str, ...]
-    room: RoomState
-    least_strengths: Floats
-    encoder: Encoder
-    decision: Decision
-    validation: Validation
+    network: SingleThreshold | None = None
+    """TFF-IID, as a second opinion that every name and every accusation needs too."""
+    limits: Limits = Limits()  # noqa: RUF009 (frozen)
+    _links: dict[tuple[Features, ...], LinkModel] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def fit(cls, roster: Roster) -> Recogniser:
-        """With the light encoder. At least one person needs `FEWEST_WALKS` walks."""
-        return cls.around(*LightEncoder.fit(roster), roster)
+    def fit(
+        cls,
+        roster: Roster[Features],
+        *,
+        network: SingleThreshold | None = None,
+        residents: Sequence[str] = (),
+    ) -> Recogniser:
+        """`residents` may add some who have no walks yet. Until they do, nobody is accused."""
+        return cls(roster, tuple(dict.fromkeys([*roster.names, *residents])), network)
 
-    @classmethod
-    def around(cls, encoder: Encoder, held_out: HeldOut, roster: Roster) -> Recogniser:
-        decision = Decision.fit(held_out)
-        validation = Validation.of(held_out, decision)
-        room = RoomState.fit(roster, across_visits=held_out.across_visits)
-        return cls(
-            tuple(roster.names), room, least_strengths(roster), encoder, decision, validation
-        )
+    @cached_property
+    def packet_shapes(self) -> list[PacketShape]:
+        return list(dict.fromkeys(walk.packet_shape for walk in self.roster.walks))
 
-    def judge(self, motion: Recording) -> Verdict:
-        """The verdict on one motion interval that is already cut out."""
+    def judge(self, motion: Recording | View) -> Verdict:
+        """The verdict on one motion interval by itself."""
+        return self.weigh(motion).verdict
+
+    def weigh(self, motion: Recording | View) -> Evidence:
+        view = View.of(motion)
         try:
-            walk = make_walk(motion, self.room.packet_shape)
-        except PacketShapeError as error:
-            return undecided(motion, f"{error}: use the site's radio, or enroll in a new site")
+            evidence = self.weigh_walk(make_walk(view, self.packet_shapes), view.link)
         except InputError as error:
-            return undecided(motion, str(error))
-        start, end = motion.times[[0, -1]].tolist()
-        return replace(self.judge_walk(walk), start=start, end=end)
+            return Evidence(*view.span, reason=str(error))
+        return replace(evidence, start=view.span[0], end=view.span[1])
 
-    def judge_walk(self, walk: Walk) -> Verdict:
-        if objection := self.room.objection(walk):
-            return Verdict(0, walk.duration, "undecided", reason=objection)
-        distances = self.encoder.distances(walk)
-        nearest = int(distances.argmin())
-        score = self.decision.inclusion(float(distances[nearest]))
-        is_near = distances[nearest] <= self.decision.limit
-        # A stranger may tread more lightly than any resident.
-        least = self.least_strengths[nearest] if is_near else 0.7 * self.least_strengths.min()
-        if walk.derived(motion_strength) < least:
-            return Verdict(0, walk.duration, "undecided", reason="too faint for a walk")
-        if is_near:
-            return Verdict(0, walk.duration, "resident", self.names[nearest], score)
-        return Verdict(0, walk.duration, "stranger", None, score, "unlike every resident")
+    def weigh_walk(self, walk: Walk, link: str = "") -> Evidence:
+        evidence = self.weigh_features(
+            describe(walk, link=link) if link else walk.derived(describe)
+        )
+        if not (evidence.clues and self.network and self.network.packet_shape == walk.packet_shape):
+            return evidence
+        name, _ = self.network.judge(walk)
+        return replace(evidence, clues=[replace(evidence.clues[0], network=name or "")])
+
+    def weigh_features(self, walk: Features) -> Evidence:
+        link = self._link_model(walk)
+        if reason := why_not_a_walk(walk, link.usual_walks(walk).values() if link else ()):
+            return Evidence(0, walk.seconds, reason=reason)
+        if not link:
+            return Evidence(0, walk.seconds, reason=self._why_unknown(walk), features=walk)
+        clue = link.clue(walk)
+        if len(clue.unfit) == len(link.known):
+            return Evidence(0, walk.seconds, reason=next(iter(clue.unfit.values())))
+        return Evidence(0, walk.seconds, [clue], features=walk, limits=self.limits)
+
+    def knows(self, walk: Features, name: str) -> bool:
+        """Whether `doubt` has walks of `name` to compare this one with."""
+        clues = self.weigh_features(walk).clues
+        by_signature = any(name in c.matches and c.matches[name].same_room for c in clues)
+        return by_signature or name in gait_odds(clues, (), steps=True)
+
+    def doubt(self, walks: Features | Sequence[Features], name: str) -> str | None:
+        """Why the walks of one stay may be somebody else's; None if `name` is plausible."""
+        stay = [self.weigh_features(w) for w in ([walks] if isinstance(walks, Features) else walks)]
+        if reason := next((walk.reason for walk in stay if not walk.is_walk), None):
+            return reason
+        if stay[-1].after(stay[:-1]).person not in (None, name):
+            return "like another resident's"
+        clues = [clue for walk in stay for clue in walk.clues]
+        matches = [clue.matches[name] for clue in clues if name in clue.matches]
+        beyond = sum(m.excess.whole - self.limits.far for m in matches if m.same_room)
+        earlier = [walk.clues for walk in stay[:-1]]
+        odds = gait_odds(stay[-1].clues, earlier, steps=True, lenient=True).get(name, 0)
+        return "unlike this resident's walks" if beyond > 0 or odds < 0 else None
+
+    def _link_model(self, walk: Features) -> LinkModel | None:
+        roster = self.roster.where(lambda other: same_link(walk, other))
+        if len(links := {other.link for other in roster.walks} - {""}) > 1:
+            # A capture does not say which link made it, but the channel does.
+            states = {it: RoomState([w for w in roster.walks if w.link == it]) for it in links}
+            link = min(links, key=lambda it: states[it].change_db(walk))
+            roster = roster.where(lambda other: other.link in ("", link))
+        key = tuple(roster.walks)
+        if key not in self._links:
+            self._links[key] = LinkModel(roster, self.names)
+        return self._links[key] if self._links[key].known else None
+
+    def _why_unknown(self, walk: Features) -> str:
+        rates = [it.rate for it in self.roster.walks if it.packet_shape == walk.packet_shape]
+        if self.packet_shapes and not rates:
+            return (
+                f"the radio gives {walk.packet_shape}, but the site has {self.packet_shapes[-1]}: "
+                "enroll everybody on this radio too"
+            )
+        if rates and not min(rates) / 2 <= walk.rate <= max(rates) * 2:
+            return (
+                f"{walk.rate:.0f} packets/s, but enrolment had {min(rates):.0f} to "
+                f"{max(rates):.0f}: restore that rate, or enroll everybody at this one too"
+            )
+        return f"nobody has {FEWEST_WALKS} enrolled walks on this link yet: enroll more"
 
 
-def undecided(motion: Recording, reason: str) -> Verdict:
-    start, end = motion.times[[0, -1]].tolist() if len(motion) else (0.0, 0.0)
-    return Verdict(start, end, "undecided", reason=reason)
+def undecided(motion: Recording | View, reason: str) -> Verdict:
+    return Verdict(*View.of(motion).span, "undecided", reason=reason)

@@ -1,39 +1,37 @@
-"""The enrolled walks in memory, and how they are held out for validation."""
+"""The learnt walks in memory."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import Protocol, Self
+from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from csiwatch.arrays import Floats, Indices
-from csiwatch.identity.walks import Walk
+from csiwatch.arrays import Indices
 
 FOLDS = 5
 _LARGEST_VISIT = 0.75
 FEWEST_WALKS = 3
 """With fewer, holding one of a person's walks out leaves too little to learn from."""
 
-
-class Model(Protocol):
-    @classmethod
-    def fit(cls, people: Sequence[Sequence[Walk]]) -> Self: ...
-
-    def squared_distances(self, walk: Walk) -> Floats: ...
+_Walk = TypeVar("_Walk")
+_Other = TypeVar("_Other")
 
 
 @dataclass(frozen=True)
-class Roster:
-    """Walks in the order of enrolment, with the person and the visit of each."""
+class Roster(Generic[_Walk]):
+    """Walks, or their features, oldest first, with the person and the visit of each."""
 
-    walks: Sequence[Walk]
+    walks: Sequence[_Walk]
     people: Sequence[str]
     visits: Sequence[str]
+    strangers: Sequence[_Walk] = ()
+    not_walks: Sequence[_Walk] = ()
+    """What a user has corrected to these."""
 
     @cached_property
     def names(self) -> list[str]:
@@ -61,48 +59,51 @@ class Roster:
                 folds[own] = groups * min(count, FOLDS) // count
         return folds
 
-    @cached_property
-    def daily_folds(self) -> Indices:
-        """Like `folds`, but each holds out a run of walks from every visit."""
-        folds = self.folds.copy()
-        for label in np.unique(self.labels[folds >= 0]):
-            own = np.flatnonzero(self.labels == label)
-            visits = self._visit_numbers(own)
-            for visit in range(visits.max() + 1):
-                walks = own[visits == visit]
-                folds[walks] = (np.arange(len(walks)) * FOLDS // len(walks) + visit) % FOLDS
-        return folds
-
     def spans_visits(self, label: int) -> bool:
         """Whether a person can be learnt without their largest visit."""
         sizes = np.bincount(self._visit_numbers(np.flatnonzero(self.labels == label)))
         return bool(sizes.max() <= _LARGEST_VISIT * sizes.sum())
 
-    def by_person(self, kept: NDArray[np.bool_] | bool = True) -> list[list[Walk]]:
+    def by_person(self, kept: NDArray[np.bool_] | bool = True) -> list[list[_Walk]]:
         """The `kept` walks of each of `names`."""
         return [
             list(compress(self.walks, (self.labels == label) & kept))
             for label in range(len(self.names))
         ]
 
-    def held_out(self, model: Model, folds: Indices) -> Floats:
-        """`[validated walk, person]`: squared distances, its own person learnt without its fold.
+    def with_visits(self) -> dict[str, list[tuple[_Walk, str]]]:
+        people: dict[str, list[tuple[_Walk, str]]] = {}
+        for walk, person, visit in zip(self.walks, self.people, self.visits, strict=True):
+            people.setdefault(person, []).append((walk, visit))
+        return people
 
-        The others are as `model` learnt them from all walks, which is how a stranger meets them.
-        """
-        squares = np.array([model.squared_distances(walk) for walk in self.walks])
-        for fold in range(folds.max() + 1):
-            without = model.fit(self.by_person(folds != fold))
-            for index in np.flatnonzero(folds == fold).tolist():
-                label = self.labels[index]
-                squares[index, label] = without.squared_distances(self.walks[index])[label]
-        return np.asarray(squares[folds >= 0])
+    def latest(self, share: float, *, most: int, leave: int = FEWEST_WALKS) -> NDArray[np.bool_]:
+        """`[walk]`: the last `share` of each person's, but `most` at most, and not `leave`."""
+        flags = np.zeros(len(self.walks), bool)
+        for label in range(len(self.names)):
+            own = np.flatnonzero(self.labels == label)
+            flags[own[max(len(own) - min(int(np.ceil(share * len(own))), most), leave) :]] = True
+        return flags
 
-    def __getitem__(self, kept: NDArray[np.bool_]) -> Roster:
+    def map(self, convert: Callable[[_Walk], _Other]) -> Roster[_Other]:
+        walks, strangers, not_walks = (
+            [convert(walk) for walk in group]
+            for group in (self.walks, self.strangers, self.not_walks)
+        )
+        return Roster(walks, self.people, self.visits, strangers, not_walks)
+
+    def where(self, keep: Callable[[_Walk], bool]) -> Roster[_Walk]:
+        own = self[np.array([keep(walk) for walk in self.walks], bool)]
+        corrected = (list(filter(keep, group)) for group in (self.strangers, self.not_walks))
+        return Roster(own.walks, own.people, own.visits, *corrected)
+
+    def __getitem__(self, kept: NDArray[np.bool_]) -> Roster[_Walk]:
         return Roster(
             list(compress(self.walks, kept)),
             list(compress(self.people, kept)),
             list(compress(self.visits, kept)),
+            self.strangers,
+            self.not_walks,
         )
 
     def _visit_numbers(self, walks: Indices) -> Indices:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 
 from csiwatch.arrays import Floats
 from csiwatch.errors import InputError
+from csiwatch.events import Event
 from csiwatch.recording import Recording
+from csiwatch.signal.gain import unit_mean
 from csiwatch.signal.spectra import doppler
 
 _Result = TypeVar("_Result")
 
-SHORTEST_S = 1.0
+SHORTEST_S = 2.0
 LONGEST_S = 25.0
 PIECE_S = 10.0
 """Motion that lasts longer than `LONGEST_S` is cut into walks of about this length."""
@@ -41,6 +43,34 @@ class PacketShape:
 
 
 @dataclass(frozen=True, eq=False)
+class View:
+    """One link's packets of one motion interval."""
+
+    motion: Recording
+    link: str = ""
+    """Keeps links apart that may look alike. Captures in files have none, and match any."""
+    still: Recording | None = None
+    """Packets from just before the motion, in which nobody moved."""
+    cut: bool = False
+    """The signal was lost at its start or its end, so a part of the motion was not seen."""
+    is_piece: bool = False
+    """It is cut from motion that lasted longer than `LONGEST_S`."""
+
+    @classmethod
+    def of(cls, walk: Recording | View | Event) -> View:
+        """Of an interval that is already cut out, or of a pipeline's `walk` event."""
+        if isinstance(walk, Event):
+            assert walk.packets is not None
+            return cls(walk.packets, walk.link, walk.still, walk.cut, walk.is_piece)
+        return walk if isinstance(walk, View) else cls(walk)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        times = self.motion.times
+        return (float(times[0]), float(times[-1])) if len(times) else (0.0, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
 class Walk:
     """One stretch of motion. Encoders see `relative`; `profile` tells the room's state."""
 
@@ -51,6 +81,9 @@ class Walk:
     profile: Floats
     """`[link, subcarrier]`: the mean amplitude."""
     packet_shape: PacketShape
+    still: Floats | None = None
+    """Like `profile`, while nobody moved."""
+    is_piece: bool = False
     _derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -96,36 +129,45 @@ def packet_shape_of(recording: Recording) -> PacketShape:
     return PacketShape(recording.csi.shape[1], links)
 
 
-class PacketShapeError(InputError):
-    """A walk comes from another kind of radio than the one that it is compared with."""
+def make_walk(walk: Recording | View, shapes: Iterable[PacketShape] = ()) -> Walk:
+    """The packets of one motion interval that have the same shape.
 
-
-def make_walk(motion: Recording, shape: PacketShape | None = None) -> Walk:
-    """The packets of one motion interval that have `shape`, by default the commonest.
+    That is the first of `shapes` that a quarter of them have, or else the commonest.
 
     Raises:
         InputError: with the reason, if they are no usable walk.
     """
-    _check_length(motion.times)
-    if motion.gaps():
+    view = View.of(walk)
+    motion = view.motion
+    if view.cut or motion.gaps():
         raise InputError("the signal is lost for part of it")
-    shape = shape or packet_shape_of(motion)
-    chosen = np.flatnonzero(_has_shape(motion, shape))
-    if len(chosen) < len(motion) / 4:
-        raise PacketShapeError(
-            f"the radio gives {packet_shape_of(motion)}, but the site has {shape}"
-        )
-    chosen = chosen[:: math.ceil(len(chosen) / motion.duration / _HIGHEST_RATE)]
-    rx, tx = np.transpose(shape.links)
-    amplitude = np.abs(motion.csi[chosen]).transpose(0, 2, 3, 1)[:, rx, tx]
-    finite = np.isfinite(amplitude).all(axis=(1, 2))
-    amplitude, times = amplitude[finite], motion.times[chosen[finite]]
+    _check_length(motion.times)
+    usable = (shape for shape in shapes if _has_shape(motion, shape).mean() >= 1 / 4)
+    shape = next(usable, None) or packet_shape_of(motion)
+    amplitude, times = _amplitudes(motion, shape)
     _check_length(times)
     profile = amplitude.mean(axis=0, dtype=np.float64).astype(np.float32)
     relative = np.divide(amplitude, profile, out=np.ones_like(amplitude), where=profile > 0)
     if not np.ptp(amplitude, axis=0).any():
         raise InputError("the radio repeats one packet")
-    return Walk(times - times[0], np.ascontiguousarray(relative), profile, shape)
+    still = None
+    if view.still and len(calm := _amplitudes(view.still, shape)[0]) >= _FEWEST_PACKETS:
+        still = unit_mean(calm).mean(axis=0)
+    return Walk(
+        times - times[0], np.ascontiguousarray(relative), profile, shape, still, view.is_piece
+    )
+
+
+def _amplitudes(packets: Recording, shape: PacketShape) -> tuple[Floats, Floats]:
+    """`[packet, link, subcarrier]` and the times, of the finite packets that have `shape`."""
+    chosen = np.flatnonzero(_has_shape(packets, shape))
+    if not len(chosen):
+        return np.empty(0), np.empty(0)
+    chosen = chosen[:: math.ceil(len(chosen) / max(packets.duration, SHORTEST_S) / _HIGHEST_RATE)]
+    rx, tx = np.transpose(shape.links)
+    amplitude = np.abs(packets.csi[chosen]).transpose(0, 2, 3, 1)[:, rx, tx]
+    finite = np.isfinite(amplitude).all(axis=(1, 2))
+    return amplitude[finite], packets.times[chosen[finite]]
 
 
 def _has_shape(motion: Recording, shape: PacketShape) -> NDArray[np.bool_]:

@@ -11,6 +11,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Protocol
 
 from csiwatch.events import Event
+from csiwatch.identity.walks import View
 from csiwatch.live.config import Config
 from csiwatch.live.dashboard.waterfall import Waterfall
 from csiwatch.live.link import Link
@@ -19,7 +20,8 @@ from csiwatch.live.outputs.outbox import Outbox
 from csiwatch.live.trouble import Trouble
 
 if TYPE_CHECKING:
-    from csiwatch.live.residents import Residents
+    from csiwatch.identity.walks import View
+from csiwatch.live.residents import Residents
 
 RECENT_EVENTS = 200
 
@@ -61,10 +63,12 @@ class Hub:
         self.waterfalls[event.link].note(event)
         if event.packets is None:
             self.publish(event)
-        elif self.residents and (verdict := self.residents.consider(event.link, event.packets)):
+        elif self.residents and (verdict := self.residents.consider(event.link, View.of(event))):
             judged = {"verdict": verdict.verdict, "score": verdict.score, "reason": verdict.reason}
             details = {**event.details, **judged}
-            self.publish(replace(event, details=details, person=verdict.person, packets=None))
+            self.publish(
+                replace(event, details=details, person=verdict.person, packets=None, still=None)
+            )
 
     def publish(self, event: Event) -> None:
         """An event is stored before anybody hears of it."""

@@ -10,10 +10,11 @@ from threading import Lock
 from typing import Any
 
 from csiwatch.errors import CsiwatchError, InputError
-from csiwatch.identity.recogniser import Verdict, undecided
-from csiwatch.identity.walks import make_walk
+from csiwatch.identity.recogniser import undecided
+from csiwatch.identity.verdict import Verdict
+from csiwatch.identity.walks import View
+from csiwatch.identity.whole_walk import examine
 from csiwatch.live.trouble import logger
-from csiwatch.recording import Recording
 from csiwatch.site.residents import ENOUGH_WALKS, check_name
 from csiwatch.site.site import Site
 
@@ -27,7 +28,7 @@ class Collection:
 
     name: str
     link: str
-    walks: list[Recording] = field(default_factory=list)
+    walks: list[View] = field(default_factory=list)
     note: str | None = None
     deadline: float = field(default_factory=lambda: time.monotonic() + ENROLMENT_S)
 
@@ -51,7 +52,7 @@ class Residents:
         with suppress(CsiwatchError, OSError):  # the next walk's verdict will name the fault
             self.people = self._site.people()
 
-    def consider(self, link: str, walk: Recording) -> Verdict | None:
+    def consider(self, link: str, walk: View) -> Verdict | None:
         """The verdict on a walk; none if the site is empty, or an enrolment takes the walk."""
         if self._collect(link, walk):
             return None
@@ -108,7 +109,7 @@ class Residents:
             self._enrolment = None
         return self._enrolment
 
-    def _collect(self, link: str, walk: Recording) -> bool:
+    def _collect(self, link: str, walk: View) -> bool:
         with self._lock:
             enrolment = self._current()
             if not enrolment or enrolment.link != link or len(enrolment.walks) >= ENOUGH_WALKS:
@@ -123,8 +124,10 @@ class Residents:
                 enrolment.note = doubt and f"Think before you save: {doubt}."
         return True
 
-    def _doubt_about(self, motion: Recording) -> str | None:
+    def _doubt_about(self, motion: View) -> str | None:
         """How the link differs from the enrolled one. Raises if the site cannot take the walk."""
         recogniser = self._site.serving().recogniser
-        walk = make_walk(motion, recogniser.room.packet_shape if recogniser else None)
-        return recogniser.room.objection(walk) if recogniser else None
+        _, walk = examine(motion, recogniser.packet_shapes if recogniser else ())
+        if recogniser and not any(recogniser.knows(walk, name) for name in recogniser.names):
+            return "the link changed since the others were enrolled"
+        return None

@@ -5,7 +5,7 @@ from csiwatch.simulation.month import Month
 from csiwatch.simulation.overlay import add_breathing, add_movement
 from csiwatch.simulation.resting import rest
 from csiwatch.simulation.scenarios import ACTIONS, Home, trial
-from csiwatch.simulation.scene import Movement, Scene, Stay
+from csiwatch.simulation.scene import Movement, Scene, TimeInRoom
 
 __all__ = [
     "ACTIONS",
@@ -14,7 +14,7 @@ __all__ = [
     "Movement",
     "Person",
     "Scene",
-    "Stay",
+    "TimeInRoom",
     "add_breathing",
     "add_movement",
     "rest",

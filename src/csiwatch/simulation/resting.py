@@ -16,7 +16,7 @@ from csiwatch.simulation.breath import USUAL_DEPTH_MM, draw_breath
 from csiwatch.simulation.radio import draw_radio
 from csiwatch.simulation.room import Floats, Room, draw_room
 from csiwatch.simulation.scenarios import check_duration, clutter, random_stream
-from csiwatch.simulation.scene import Movement, Scene, Stay
+from csiwatch.simulation.scene import Movement, Scene, TimeInRoom
 from csiwatch.simulation.walking import walk
 
 _SETTLING_S = 2.5
@@ -86,7 +86,7 @@ def rest(
         present=present,
     )
     movers = [resting, *clutter(room, duration, other, fan, robot)]
-    stay = Stay(Interval(max(present.start, 0), min(present.end, duration)), breath.per_min)
+    stay = TimeInRoom(Interval(max(present.start, 0), min(present.end, duration)), breath.per_min)
     noise_seed = int(hardware.integers(2**63))
     return Scene(room, drawn_radio, movers, movements, duration, noise_seed, [stay])
 

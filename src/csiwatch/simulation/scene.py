@@ -29,7 +29,7 @@ class Movement:
 
 
 @dataclass(frozen=True)
-class Stay:
+class TimeInRoom:
     """Somebody is in the room, and mostly keeps still."""
 
     interval: Interval
@@ -46,7 +46,7 @@ class Scene:
     movements: Sequence[Movement]
     duration: float
     noise_seed: int
-    stays: Sequence[Stay] = ()
+    stays: Sequence[TimeInRoom] = ()
 
     @property
     def truth(self) -> list[Interval]:

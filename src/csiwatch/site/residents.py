@@ -3,9 +3,8 @@
 import unicodedata
 from dataclasses import dataclass
 
-import numpy as np
-
 from csiwatch.errors import InputError
+from csiwatch.identity.prospects import prospects
 from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.roster import FEWEST_WALKS
 
@@ -13,8 +12,6 @@ ENOUGH_WALKS = 10
 _ENOUGH_S = 60.0
 _LONGEST_NAME = 64
 _RESERVED = ("stranger", "undecided", "none", "unknown", "unavailable")  # also in Home Assistant
-_CONFUSED = 0.2
-_RELIABLE = 0.6
 
 
 @dataclass(frozen=True)
@@ -55,17 +52,3 @@ def advice(person: Resident, recogniser: Recogniser | None) -> list[str]:
             "along with the person"
         )
     return [*notes, *prospects(recogniser)]
-
-
-def prospects(recogniser: Recogniser) -> list[str]:
-    """How validation went, and who is easily confused."""
-    validation, names = recogniser.validation, recogniser.names
-    refused = "with one resident, nothing shows how well strangers are refused"
-    if validation.admitted is not None:
-        refused = f"{validation.admitted:.0%} would pass for another resident"
-    notes = [f"of the held-out walks, {validation.named:.0%} are named correctly; {refused}"]
-    if validation.named < _RELIABLE:
-        notes.append("held-out walks are told apart poorly: do not rely on this site's verdicts")
-    confused = np.maximum(validation.passes_for, validation.passes_for.T) >= _CONFUSED
-    pairs = [f"{names[one]} and {names[other]}" for one, other in np.argwhere(np.triu(confused))]
-    return [*notes, f"easily confused: {'; '.join(pairs)}"] if pairs else notes

@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Literal
 
 from csiwatch.errors import InputError, require_extra
-from csiwatch.identity.light import LightEncoder
-from csiwatch.identity.recogniser import Recogniser, Verdict, undecided
+from csiwatch.identity.features import describe
+from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.roster import FEWEST_WALKS, Roster
+from csiwatch.identity.stay import Evidence, judge_in_turn
 from csiwatch.identity.tffiid.calibration import Trained, calibrate
-from csiwatch.identity.tffiid.inference import NetworkEncoder
 from csiwatch.identity.tffiid.settings import Settings
-from csiwatch.identity.walks import PacketShape, Walk, make_walk, packet_shape_of
+from csiwatch.identity.verdict import Verdict
+from csiwatch.identity.walks import View, Walk, make_walk
+from csiwatch.identity.whole_walk import examine
 from csiwatch.offline import Input, find_walks
 from csiwatch.recording import Recording
-from csiwatch.site import fit_cache, weights
 from csiwatch.site import walks as store
+from csiwatch.site import weights
 from csiwatch.site.database import NoSiteError, SiteError, transaction
 from csiwatch.site.residents import Resident, advice, check_name
 
@@ -98,19 +99,20 @@ class Site:
         walks = [walk for recording in inputs for walk in find_walks(recording)]
         return self.enroll_walk(name, *walks, visit=visit)
 
-    def enroll_walk(self, name: str, *motions: Recording, visit: str | None = None) -> Enrolment:
+    def enroll_walk(
+        self, name: str, *motions: Recording | View, visit: str | None = None
+    ) -> Enrolment:
         """Like `enroll`, for motion intervals that are already cut out."""
         name = check_name(name)
         if not motions:
             raise InputError("no walk was found, so nobody was enrolled")
-        packet_shape = (
-            self._packet_shape() or Counter(map(packet_shape_of, motions)).most_common(1)[0][0]
-        )
+        light = self._light()
+        shapes = light.packet_shapes if light else []
         walks: list[tuple[Walk, str]] = []
         refused: Counter[str] = Counter()
-        for motion in motions:
+        for view in map(View.of, motions):
             try:
-                walks.append((make_walk(motion, packet_shape), visit or _day_of(motion)))
+                walks.append((examine(view, shapes)[0], visit or _day_of(view.motion)))
             except InputError as error:
                 refused[str(error)] += 1
         if not walks:
@@ -137,14 +139,18 @@ class Site:
     def identify(self, recording: Input) -> list[Verdict]:
         """A verdict for each walk in a recording. If nobody moves, there is none."""
         self.serving()
-        return [self.judge(walk) for walk in find_walks(recording)]
+        return list(judge_in_turn(map(self.weigh, find_walks(recording))))
 
-    def judge(self, walk: Recording) -> Verdict:
+    def judge(self, walk: Recording | View) -> Verdict:
         """The verdict on one motion interval that is already cut out."""
+        return self.weigh(walk).verdict
+
+    def weigh(self, walk: Recording | View) -> Evidence:
+        """What is known of one motion interval, for adding up over a stay or over links."""
         serving = self.serving()
-        return (
-            serving.recogniser.judge(walk) if serving.recogniser else undecided(walk, serving.why)
-        )
+        if not serving.recogniser:
+            return Evidence(*View.of(walk).span, reason=serving.why)
+        return serving.recogniser.weigh(walk)
 
     def serving(self) -> Serving:
         """The encoder in use, after any change that another process has made."""
@@ -179,7 +185,7 @@ class Site:
         extra = []
         for motion in (walk for recording in unlabelled for walk in find_walks(recording)):
             with suppress(InputError):
-                extra.append(make_walk(motion, roster.walks[0].packet_shape))
+                extra.append(make_walk(motion, [roster.walks[0].packet_shape]))
         trained = train_and_compare(roster, extra, settings, progress)
         # Under the writers' lock, so that weights never outlive somebody who was forgotten.
         with transaction(self.folder, write=True) as database:
@@ -194,10 +200,10 @@ class Site:
     def _choose(self, enrolled: str) -> tuple[Recogniser | None, str]:
         trained = None if self._encoder == "light" else weights.load(self.folder, enrolled)
         if trained and (trained.is_better or self._encoder == "tffiid"):
-            fit, stamp = partial(calibrate, trained.network), weights.stamp(self.folder)
-            return self._fitted(
-                NetworkEncoder, fit, stamp
-            ), f"encoder: TFF-IID ({trained.comparison})"
+            roster = self._roster()
+            network = calibrate(trained.network, roster)
+            recogniser = Recogniser.fit(roster.map(describe), network=network)
+            return recogniser, f"encoder: TFF-IID ({trained.comparison})"
         if self._encoder == "tffiid":
             raise SiteError("TFF-IID is not trained on these residents: run `csiwatch train`")
         if not (light := self._light()):
@@ -205,29 +211,14 @@ class Site:
         return light, f"encoder: light ({trained.comparison})" if trained else "encoder: light"
 
     def _light(self) -> Recogniser | None:
-        return self._fitted(LightEncoder, Recogniser.fit)
-
-    def _fitted(
-        self, encoder: type, fit: Callable[[Roster], Recogniser], stamp: int = 0
-    ) -> Recogniser | None:
-        with transaction(self.folder) as database:
-            enrolled = store.state(database)
-            if stored := fit_cache.load(database, f"{enrolled} {stamp}", encoder):
-                return stored
-            roster = store.roster(database)
-        if not (roster.folds >= 0).any():
-            return None
-        fitted = fit(roster)
-        # The fit can always be made again, so a read-only or busy site does without the copy.
-        with suppress(SiteError), transaction(self.folder, write=True, wait_s=2) as database:
-            if store.state(database) == enrolled:  # or it may hold somebody who was forgotten
-                fit_cache.save(database, f"{enrolled} {stamp}", fitted)
-        return fitted
-
-    def _packet_shape(self) -> PacketShape | None:
-        with suppress(NoSiteError), transaction(self.folder) as database:
-            return store.packet_shape(database)
+        with suppress(NoSiteError):
+            if ((roster := self._roster()).folds >= 0).any():
+                return Recogniser.fit(roster.map(describe))
         return None
+
+    def _roster(self) -> Roster[Walk]:
+        with transaction(self.folder) as database:
+            return store.roster(database)
 
     def _require(self) -> None:
         with transaction(self.folder):

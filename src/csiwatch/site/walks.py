@@ -38,7 +38,7 @@ def packet_shape(database: Connection) -> PacketShape | None:
     return _decoded(row[0]).packet_shape if row else None
 
 
-def roster(database: Connection) -> Roster:
+def roster(database: Connection) -> Roster[Walk]:
     walks, names, visits = [], [], []
     for name, visit, packed in database.execute(
         "SELECT name, visit, arrays FROM walks JOIN people ON person_id = people.id"

@@ -9,18 +9,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.arrays import Floats
 from csiwatch.errors import InputError
+from csiwatch.evaluation.identity.methods import Answer, Judge
 from csiwatch.evaluation.identity.subjects import Subjects
-from csiwatch.identity.openset import auroc
-from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.roster import FEWEST_WALKS, Roster
+from csiwatch.identity.walks import Walk
 
 FIGURES = {
+    "named": "Residents named",
+    "false_alarms": "Residents called stranger",
+    "false_accepts": "Strangers admitted",
+    "caught": "Strangers called stranger",
     "balanced_accuracy": "Balanced accuracy",
     "auroc": "AUROC",
-    "named": "Residents named",
-    "false_rejects": "False rejects",
-    "false_accepts": "False accepts",
+    "false_rejects": "Residents not admitted",
     "wrong_name": "Admitted under a wrong name",
     "undecided": "Undecided or missed",
     "accuracy": "Accuracy",
@@ -46,7 +49,7 @@ class Draw:
     residents: Sequence[str]
     strangers: Sequence[str]
 
-    def roster(self, subjects: Subjects) -> Roster:
+    def roster(self, subjects: Subjects) -> Roster[Walk]:
         rows = [
             (walk, name, visit)
             for name in self.residents
@@ -54,16 +57,12 @@ class Draw:
         ]
         return Roster(*zip(*rows, strict=True))
 
-    def trials(self, recogniser: Recogniser, subjects: Subjects) -> list[Trial]:
-        trials = []
-        for name in (*self.residents, *self.strangers):
-            for walk in subjects[name].tests if name in subjects else ():
-                found = walk and recogniser.judge_walk(walk)
-                answer = (
-                    (found.verdict, found.person, found.score) if found else ("undecided", None, 0)
-                )
-                trials.append(Trial(name, name in self.residents, *answer))
-        return trials
+    def trials(self, judge: Judge, subjects: Subjects) -> list[Trial]:
+        return [
+            Trial(name, name in self.residents, *(judge(walk) if walk else Answer()))
+            for name in (*self.residents, *self.strangers)
+            for walk in (subjects[name].tests if name in subjects else ())
+        ]
 
 
 def draws(
@@ -87,6 +86,7 @@ def figures(trials: Sequence[Trial]) -> dict[str, float]:
     resident = np.array([trial.is_resident for trial in trials], bool)
     admitted = np.array([trial.person is not None for trial in trials], bool)
     named = np.array([trial.person == trial.walker for trial in trials], bool)
+    accused = np.array([trial.verdict == "stranger" for trial in trials], bool)
     scores = np.array([trial.score for trial in trials])
     precision, recall = _share(~resident[~admitted]), _share(~admitted[~resident])
     has_both = resident.any() and not resident.all()
@@ -94,6 +94,8 @@ def figures(trials: Sequence[Trial]) -> dict[str, float]:
         "balanced_accuracy": (_share(named[resident]) + recall) / 2,
         "auroc": auroc(scores[resident], scores[~resident]) if has_both else np.nan,
         "named": _share(named[resident]),
+        "false_alarms": _share(accused[resident]),
+        "caught": _share(accused[~resident]),
         "false_rejects": _share(~admitted[resident]),
         "false_accepts": 1 - recall,
         "wrong_name": _share(admitted & ~named),
@@ -130,6 +132,13 @@ def confusion(runs: Sequence[Sequence[Trial]]) -> tuple[list[str], list[str], ND
         refusal = -1 if trial.verdict == "undecided" else -2
         counts[row, names.index(trial.person) if trial.person else refusal] += 1
     return [*names, "strangers"], [*names, "stranger", "undecided"], counts
+
+
+def auroc(higher: Floats, lower: Floats) -> float:
+    """The chance that one of `higher` exceeds one of `lower`; ties count half."""
+    ordered = np.sort(lower)
+    beaten = np.searchsorted(ordered, higher) + np.searchsorted(ordered, higher, "right")
+    return float(beaten.mean() / (2 * len(lower)))
 
 
 def _share(flags: NDArray[np.bool_]) -> float:

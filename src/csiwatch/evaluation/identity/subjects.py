@@ -13,7 +13,9 @@ import numpy as np
 from csiwatch.errors import InputError
 from csiwatch.formats import read
 from csiwatch.formats.labels.rows import Row, parse_rows
-from csiwatch.identity.walks import PacketShape, Walk, make_walk, packet_shape_of
+from csiwatch.identity.features import describe
+from csiwatch.identity.walks import PacketShape, Walk, make_walk
+from csiwatch.identity.whole_walk import why_not_a_walk
 from csiwatch.offline import find_walks
 from csiwatch.recording import Recording
 
@@ -42,21 +44,26 @@ class Subject:
 class Subjects(dict[str, Subject]):
     """People by name. The first walk sets the radio's packet_shape, as it does in a site."""
 
-    packet_shape: PacketShape | None = None
+    packet_shapes: tuple[PacketShape, ...] = ()
 
     def enrol(self, person: str, recording: Recording, visit: str) -> None:
         subject = self.setdefault(person, Subject())
-        subject.enrolment += [(walk, visit) for walk in self._walks(recording)]
+        subject.enrolment += [
+            (walk, visit)
+            for walk in self._walks(recording)
+            if not why_not_a_walk(walk.derived(describe))
+        ]
 
     def test(self, person: str, clip: Recording) -> None:
         longest = max(self._walks(clip), key=lambda walk: walk.duration, default=None)
         self.setdefault(person, Subject()).tests.append(longest)
 
     def _walks(self, recording: Recording) -> Iterator[Walk]:
-        for motion in find_walks(recording):
-            self.packet_shape = self.packet_shape or packet_shape_of(motion)
+        for view in find_walks(recording):
             with suppress(InputError):
-                yield make_walk(motion, self.packet_shape)
+                walk = make_walk(view, self.packet_shapes)
+                self.packet_shapes = self.packet_shapes or (walk.packet_shape,)
+                yield walk
 
 
 def read_entries(

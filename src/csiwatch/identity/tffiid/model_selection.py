@@ -1,9 +1,10 @@
-"""Training a site's network, and finding out whether it beats the light encoder there."""
+"""Training a site's network, and finding out whether its second opinion helps there."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from csiwatch.identity.features import describe
 from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.roster import Roster
 from csiwatch.identity.tffiid.calibration import Trained, held_out_walks
@@ -13,7 +14,7 @@ from csiwatch.identity.walks import Walk
 
 
 def train_and_compare(
-    roster: Roster, unlabelled: Sequence[Walk], settings: Settings, progress: Progress | None
+    roster: Roster[Walk], unlabelled: Sequence[Walk], settings: Settings, progress: Progress | None
 ) -> Trained:
     """After an interrupt, the result is unfinished and is not put to use by default."""
     trainer = Trainer(roster, settings)
@@ -28,7 +29,7 @@ def train_and_compare(
 
 
 def compare(
-    roster: Roster, unlabelled: Sequence[Walk], settings: Settings, progress: Progress | None
+    roster: Roster[Walk], unlabelled: Sequence[Walk], settings: Settings, progress: Progress | None
 ) -> tuple[bool, str]:
     """Learn both encoders again without a third of the residents, who then come as strangers.
 
@@ -45,13 +46,14 @@ def compare(
 
     def shares(recogniser: Recogniser) -> tuple[float, float]:
         """Balanced accuracy, and the share of the strangers' walks that is refused."""
-        found = [recogniser.judge_walk(walk).person for walk in roster.walks]
+        found = [recogniser.weigh_walk(walk).verdict.person for walk in roster.walks]
         named = np.mean([found[i] == roster.people[i] for i in np.flatnonzero(held).tolist()])
         refused = np.mean([found[i] is None for i in np.flatnonzero(unseen)])
         return float(named + refused) / 2, float(refused)
 
-    network, network_refused = shares(trial.calibrate())
-    light, light_refused = shares(Recogniser.fit(learnt))
+    described = learnt.map(lambda walk: walk.derived(describe))
+    network, network_refused = shares(Recogniser.fit(described, network=trial.calibrate()))
+    light, light_refused = shares(Recogniser.fit(described))
     # Two standard errors of the difference, at their largest. A few walks flatter the network,
     # which also stopped early and set its limit on them.
     margin = float(np.sqrt((1 / held.sum() + 1 / unseen.sum()) / 2))

@@ -77,7 +77,7 @@ def feed_forward(*sizes: int) -> nn.Sequential:
     return nn.Sequential(*layers[:-1])
 
 
-class Features(NamedTuple):
+class Activations(NamedTuple):
     identity: Tensor
     """fI: a logit for each class."""
     fused: Tensor
@@ -122,14 +122,14 @@ class Network(nn.Module):
         divergence = (mean.square() + log_variance.exp() - 1 - log_variance).sum(dim=1).mean() / 2
         return mean, (error + self.settings.beta * divergence) / gait.shape[1]
 
-    def forward(self, tokens: Tensor) -> Features:
+    def forward(self, tokens: Tensor) -> Activations:
         gait = self.encode(tokens).mean(dim=1)
         identity = self.classify(gait)
         latent, loss = self.reconstruct(gait)
         joined = torch.cat([identity, latent], dim=1)
-        return Features(identity, self.fuse(self.weigh(joined).sigmoid() * joined), loss)
+        return Activations(identity, self.fuse(self.weigh(joined).sigmoid() * joined), loss)
 
-    def naming_loss(self, features: Features, labels: Tensor) -> Tensor:
+    def naming_loss(self, features: Activations, labels: Tensor) -> Tensor:
         """Equation 4, and the same on cosines of fT, which would otherwise never be trained."""
         cosines = functional.normalize(features.fused) @ functional.normalize(self.directions).T
         on_fused = functional.cross_entropy(_COSINE_SCALE * cosines, labels)

@@ -11,13 +11,13 @@ import torch
 from torch import Tensor
 
 from csiwatch.arrays import Floats
-from csiwatch.identity.recogniser import Recogniser
+from csiwatch.identity.openset import SingleThreshold
 from csiwatch.identity.roster import Roster
 from csiwatch.identity.tffiid.calibration import calibrate, held_out_walks
 from csiwatch.identity.tffiid.examples import Examples
 from csiwatch.identity.tffiid.folding import fold
 from csiwatch.identity.tffiid.inference import FoldedNetwork
-from csiwatch.identity.tffiid.network import Features, Network
+from csiwatch.identity.tffiid.network import Activations, Network
 from csiwatch.identity.tffiid.preprocessing import series, windows
 from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.walks import Walk
@@ -33,7 +33,7 @@ _PROGRESS = 0.02  # a smaller fall of the held-out loss does not count as one
 class Trainer:
     """Learns from the walks that are not held out. It can be calibrated after an interrupt."""
 
-    def __init__(self, roster: Roster, settings: Settings) -> None:
+    def __init__(self, roster: Roster[Walk], settings: Settings) -> None:
         self._roster, self._settings = roster, settings
         self._held = held_out_walks(roster)
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -69,7 +69,7 @@ class Trainer:
         self.network.load_state_dict(self.best)
         return fold(self.network.eval(), self._centre, self._scale)
 
-    def calibrate(self) -> Recogniser:
+    def calibrate(self) -> SingleThreshold:
         return calibrate(self.folded(), self._roster)
 
     def standardised(self, tokens: Floats) -> Tensor:
@@ -94,7 +94,7 @@ class Trainer:
 
     def _labelled_loss(self) -> Tensor:
         tokens, labels = self._examples.labelled()
-        features: Features = self.network(self.standardised(tokens))
+        features: Activations = self.network(self.standardised(tokens))
         naming = self.network.naming_loss(features, torch.as_tensor(labels, device=self._device))
         return naming + features.autoencoder_loss
 

@@ -1,0 +1,55 @@
+"""The ways of judging that are compared. Each learns a roster and then answers for test clips."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from csiwatch.evaluation.identity.control import mean_amplitude, no_walk
+from csiwatch.identity.decision import likeness
+from csiwatch.identity.features import Features, describe
+from csiwatch.identity.openset import SingleThreshold
+from csiwatch.identity.recogniser import Recogniser
+from csiwatch.identity.roster import Roster
+from csiwatch.identity.stay import Evidence
+from csiwatch.identity.walks import Walk
+
+
+class Answer(NamedTuple):
+    verdict: str = "undecided"
+    person: str | None = None
+    score: float = -float("inf")
+    """Higher for a likelier resident."""
+
+
+Judge = Callable[[Walk], Answer]
+UNTRAINED: dict[str, Callable[[Walk], Features]] = {
+    "light": describe,
+    "mean amplitude": mean_amplitude,
+    "no walk": no_walk,
+}
+
+
+def answer(evidence: Evidence) -> Answer:
+    verdict = evidence.verdict
+    return Answer(verdict.verdict, verdict.person, likeness(evidence.clues, evidence.limits))
+
+
+def untrained(method: str, roster: Roster[Walk]) -> Judge:
+    features = UNTRAINED[method]
+    recogniser = Recogniser.fit(roster.map(lambda walk: walk.derived(features)))
+    return lambda walk: answer(recogniser.weigh_features(walk.derived(features)))
+
+
+def with_network(network: SingleThreshold, roster: Roster[Walk]) -> Judge:
+    """As a site judges when TFF-IID serves."""
+    recogniser = Recogniser.fit(roster.map(lambda walk: walk.derived(describe)), network=network)
+    return lambda walk: answer(recogniser.weigh_walk(walk))
+
+
+def as_published(network: SingleThreshold) -> Judge:
+    """The paper's method: one threshold, and nothing is undecided."""
+
+    def judge(walk: Walk) -> Answer:
+        name, inclusion = network.judge(walk)
+        return Answer("resident" if name else "stranger", name, inclusion)
+
+    return judge
