@@ -31,7 +31,7 @@ class PresenceTuning(NamedTuple):
     """...or for this long, if they had been seen breathing."""
     hold_ratio: float = 2.0
     """Breathing that fades without motion is held for this multiple of the time it was seen..."""
-    longest_hold_s: float = 300.0
+    longest_hold_s: float = 1800.0
     """...up to this."""
 
     # Empty is a claim

@@ -39,7 +39,8 @@ _RATES_PER_MIN = np.arange(6.5, 36.6, 0.5)  # a peak lies between the first and 
 # Most resting adults breathe 9 to 22 times a minute. Other rates need a clearer peak.
 _PLAUSIBILITY = np.interp(_RATES_PER_MIN, (6, 9, 22, 30), (0.7, 1, 1, 0.7))
 _MEMORY_S = 80.0
-_WIDTHS_PER_MIN = (0.75, 8.0)  # of a peak and of its background, as deviations of Gaussians
+# Deviations of Gaussians: a peak, its background, and one with twice the background's variance.
+_WIDTHS_PER_MIN = (0.75, 8.0, 11.3)
 _LEAP = 4.0  # a frame with this many times the median power is a step of the radio, or a fidget
 _BURST = 1.0  # the same after whitening
 _STEP = 9.0  # the same along a rhythm's own direction
@@ -48,7 +49,7 @@ _SMOOTH_SHARE = 0.5  # of a rhythm must be left without such steps
 _RADIANS = 2 * np.pi * np.arange(WINDOW) / (60 * FRAMES_PER_S)  # at 1 a minute
 _WAVES = np.array([f(np.outer(_RATES_PER_MIN, _RADIANS)) for f in (np.cos, np.sin)], np.float32)
 _TAPERS = np.exp(-(np.outer(_WIDTHS_PER_MIN, _RADIANS) ** 2) / 2) * np.where(_RADIANS, 2, 1)
-# `[peak | background, rate, lag]`: turns an autocorrelation into smoothed power.
+# `[width, rate, lag]`: turns an autocorrelation into smoothed power.
 _SPECTRA = np.ascontiguousarray((_TAPERS[:, None] * _WAVES[0])[..., :LAGS], np.float32)
 
 
@@ -150,24 +151,26 @@ def _measure(
     smoothness *= np.float32(1 - STEP_S / WINDOW_S)
     # Chance peaks shrink with more directions, and with a longer look.
     scale = math.sqrt(len(damped) * coverage * min(age, WINDOW_S + _MEMORY_S) / WINDOW_S)
-    for prominence, rate, per_min in _peaks(mean_correlation):
+    # A short look keeps the error, which also holds down its chance peaks.
+    correction = min(max(age - WINDOW_S, 0.0) / _MEMORY_S, 1.0)
+    for prominence, rate, per_min in _peaks(mean_correlation, correction):
         whole, smooth = _smooth_part(white, heard, rate)
         smoothness[max(rate - 2, 0) : rate + 3] += smooth - _SMOOTH_SHARE * whole
         if smoothness[rate] > 0:
-            peak, background = _powers(correlation, rate)
+            peak, background = _powers(correlation, rate, correction)
             recent = math.sqrt(len(damped)) * (peak / background - 1)
             return per_min, scale * prominence, recent, coverage, noise
     return math.nan, 0.0, 0.0, coverage, noise
 
 
 @kernel()
-def _peaks(correlation: Floats) -> list[tuple[float, int, float]]:
+def _peaks(correlation: Floats, correction: float) -> list[tuple[float, int, float]]:
     """Each peak's prominence, its place, and its rate between the places. The clearest is first."""
     peaks = [(0.0, 0, 0.0)][:0]
     below = at = math.inf
     beneath = 1.0
     for rate in range(len(_RATES_PER_MIN)):
-        peak, background = _powers(correlation, rate)
+        peak, background = _powers(correlation, rate, correction)
         above = peak - background
         if max(below, 0) < at >= above and rate > 1:
             vertex = (above - below) / (2 * (2 * at - below - above))
@@ -182,13 +185,19 @@ def _peaks(correlation: Floats) -> list[tuple[float, int, float]]:
 
 
 @kernel(vectorised=True)
-def _powers(correlation: Floats, rate: int) -> tuple[float, float]:
-    """The power at one rate, and around it."""
-    peak = background = np.float32(0)
+def _powers(correlation: Floats, rate: int, correction: float) -> tuple[float, float]:
+    """The power at one rate, and around it.
+
+    The changes of white noise curve upwards with the rate, so their mean around a slow rate is too
+    high and hides weak breathing. `correction` is the share of that error to take off.
+    """
+    peak = background = wider = np.float32(0)
     for lag in range(LAGS):
         peak += _SPECTRA[0, rate, lag] * correlation[lag]
         background += _SPECTRA[1, rate, lag] * correlation[lag]
-    return float(peak), max(float(background), 1e-6)
+        wider += _SPECTRA[2, rate, lag] * correlation[lag]
+    too_high = min(max(float(wider - background), 0.0), float(background) / 2)
+    return float(peak), max(float(background) - correction * too_high, 1e-6)
 
 
 @kernel(vectorised=True)
