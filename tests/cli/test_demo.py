@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -20,8 +21,10 @@ def test_the_demo_finds_and_names_walkers_without_pytorch(cli, tmp_path):
     scored = cli("evaluate", folder / "evening.truth.csv", folder / "evening.found.csv", "--json")
     figures = json.loads(scored.out)
     assert figures["matched"] == figures["events"] == len(walks)
+    assert re.search(r" still +1\d\.\d\n.* empty\n", first.stdout, re.DOTALL)
+    assert imread(folder / "evening.sitter.png").std() > 0.1
 
     again = cli("demo", "-o", folder)
 
-    assert again.out.splitlines()[:-1] == first.stdout.splitlines()[:-1]
+    assert again.out.replace(f"{tmp_path}/", "") == first.stdout
     assert "Enrolling" not in again.err

@@ -49,6 +49,7 @@ def demo(
         watch(demo_monitor(home, site_folder, people=len(_PEOPLE), day=_ENROLMENT_DAYS))
     else:
         _judge_an_evening(site, home, folder)
+        _watch_a_sitter(seed, folder)
 
 
 def _judge_an_evening(site: Site, home: Home, folder: Path) -> None:
@@ -81,6 +82,26 @@ def _judge_an_evening(site: Site, home: Home, folder: Path) -> None:
     print(describe(MotionScore.of(evening.truth, intervals, duration=recording.duration)))
     print("\nAll of this is simulated. Naming people on a new day is hard: the default home is a")
     print("clear example, and in others (--seed N) many verdicts are wrong.")
+    print(f"The picture is {picture}")
+
+
+def _watch_a_sitter(seed: int, folder: Path) -> None:
+    from csiwatch.cli.plot_files import PlotFiles
+    from csiwatch.cli.presence import PresenceJob, table_of
+    from csiwatch.formats.labels import document
+    from csiwatch.simulation import rest
+
+    capture, picture = folder / "evening.sitter.dat", folder / "evening.sitter.png"
+    scene = rest(seed, duration=200, arrives=40, leaves=140, rate=30)
+    scene.write(capture, truth=folder / "evening.sitter.truth.csv")
+    found = PresenceJob(1.0, {}, PlotFiles(picture, None))(str(capture))
+    (stay,) = scene.stays
+    print(
+        f"\nIn another room, somebody comes in at {stay.interval.start:.0f} s, sits and breathes "
+        f"{stay.breaths_per_min:.1f} times a minute, and is gone at {stay.interval.end:.0f} s:\n"
+    )
+    labels = document.from_json({**found, "file": capture.name})
+    print("".join(table_of([labels], len(capture.name))))
     print(f"The picture is {picture}")
 
 

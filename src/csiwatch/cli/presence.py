@@ -61,7 +61,7 @@ def presence(
     def render(results: Results) -> Iterator[str]:
         found = _summarised(document.from_json({**value, "file": file}) for file, value in results)
         if chosen == "table":
-            return _table(found, max(len(printable(file)) for file in ["file", *files]))
+            return table_of(found, max(len(printable(file)) for file in ["file", *files]))
         return table.render_presence(found) if chosen == "csv" else document.render(found)
 
     process(job, files, render, output=output, jobs=jobs, scheduler=scheduler)
@@ -110,7 +110,7 @@ def _summarised(recordings: Iterable[Labels]) -> Iterator[Labels]:
     notice(f"{files} file{'s' * (files != 1)}: {states}")
 
 
-def _table(recordings: Iterable[Labels], width: int) -> Iterator[str]:
+def table_of(recordings: Iterable[Labels], width: int) -> Iterator[str]:
     yield f"{'file':{width}}  {'start_s':>9}  {'end_s':>9}  state    breaths_per_min\n"
     for labels in recordings:
         for span in labels.spans:
