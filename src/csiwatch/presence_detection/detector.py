@@ -89,7 +89,8 @@ class PresenceDetector:
         if self._may_be_leaving(time):
             self._start_anew(time)
         self._moving_since = None
-        self._held_until = max(self._held_until, time + hold_s)
+        # A link may catch only a moment of somebody leaving, so a fidget ends a long hold too.
+        self._held_until, self._breathing_s = time + hold_s, 0.0
         self._tell(Reading(time, "still"))
 
     def _lose_signal(self, time: float) -> None:

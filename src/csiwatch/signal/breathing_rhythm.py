@@ -157,7 +157,7 @@ def _measure(
         whole, smooth = _smooth_part(white, heard, rate)
         smoothness[max(rate - 2, 0) : rate + 3] += smooth - _SMOOTH_SHARE * whole
         if smoothness[rate] > 0:
-            peak, background = _powers(correlation, rate, correction)
+            peak, background = _powers(correlation, rate, 0.0)
             recent = math.sqrt(len(damped)) * (peak / background - 1)
             return per_min, scale * prominence, recent, coverage, noise
     return math.nan, 0.0, 0.0, coverage, noise
