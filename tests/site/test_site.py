@@ -1,4 +1,3 @@
-import shutil
 import signal
 import sqlite3
 import subprocess
@@ -15,19 +14,6 @@ from csiwatch.offline import find_walks
 from csiwatch.recording import Source
 from csiwatch.site.database import FILE_NAME, transaction
 from tests.identity.walkers import walk, walks
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("site") / "home")
-    site.enroll("Ada", walks(0, 10))
-    site.enroll("Benedikta", walks(1, 10))
-    return site
-
-
-@pytest.fixture
-def site(home, tmp_path):
-    return Site(shutil.copytree(home.folder, tmp_path / "home"))
 
 
 def answers(site, recordings):
@@ -120,6 +106,10 @@ def test_a_visit_in_another_state_of_the_room_lets_no_stranger_in(site):
     assert site.judge(walk(1, 50)).person == "Benedikta"
 
 
+def test_another_kind_of_radio_is_pointed_out(site):
+    assert "30 subcarriers" in site.enroll_walk("Ada", walk(0, subcarriers=30)).notes[0]
+
+
 def test_lookalikes_are_pointed_out(site):
     assert site.enroll("Twin", walks(0, 10, first=20)).notes[-1] == "easily confused: Ada and Twin"
 
@@ -128,8 +118,6 @@ def test_lookalikes_are_pointed_out(site):
     ("name", "motions", "message"),
     [
         ("Cy", [walk(2), walk(0)], "another name"),
-        ("Cy", [walk(2, subcarriers=30)], "30 subcarriers"),
-        ("ADA", [walk(2)], "spelling"),
         (" ", [walk(2)], "1 to 64"),
         ("a\x1b[2Jb", [walk(2)], "control characters"),
         ("Stranger", [walk(2)], "is a verdict"),
@@ -191,6 +179,12 @@ def test_a_missing_or_damaged_site_is_an_error(tmp_path):
     (tmp_path / FILE_NAME).write_bytes(b"garbage" * 100)
     with pytest.raises(CsiwatchError, match="not a database"):
         site.people()
+
+
+def test_damaged_features_are_made_again(site):
+    with transaction(site.folder, write=True) as database:
+        assert database.execute("UPDATE views SET features = x'00'").rowcount == 20
+    assert site.judge(walk(0, 50)).person == "Ada"
 
 
 def test_writers_at_once_lose_nothing(tmp_path):

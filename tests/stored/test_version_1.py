@@ -14,6 +14,7 @@ from csiwatch import Interval, Site, batch, read
 from csiwatch.formats.labels import Labels, Span, read_labels
 from csiwatch.identity.walks import make_walk
 from csiwatch.live.outputs.log import EventLog
+from csiwatch.site.events import stored_events
 
 STORED = Path(__file__).with_name("v1")
 EXPECTED = json.loads((STORED / "expected.json").read_text())
@@ -75,3 +76,22 @@ def test_a_read_only_site_opens_and_stays_as_it_is(site, monkeypatch):
     monkeypatch.setattr("csiwatch.site.database.os.access", lambda *_: False)  # root may write all
     assert [asdict(person) for person in Site(site).people()] == EXPECTED["people"]
     assert (site / "site.sqlite").read_bytes() == (STORED / "site/site.sqlite").read_bytes()
+
+
+def test_two_spellings_of_a_name_become_one_resident(site):
+    with closing(sqlite3.connect(site / "site.sqlite")) as database, database:
+        for table, column in (("people", "name"), ("events", "person")):
+            query = f"UPDATE {table} SET {column} = 'ZOË O\u2019Neil' WHERE {column} = 'Ada'"
+            database.execute(query)
+        database.execute("UPDATE events SET person = 'Zoë O''Neil' WHERE id = 3")
+    (person,) = Site(site).people()
+    assert person.name == "ZOË O\u2019Neil"
+    assert person.walks == sum(it["walks"] for it in EXPECTED["people"])
+    assert [event.person for event in stored_events(site)] == [None, person.name, person.name]
+
+
+def test_an_old_event_is_corrected_and_a_rename_keeps_the_weights(site):
+    Site(site).correct(EXPECTED["events"][2]["id"], person="ada")
+    Site(site).rename("Ada", "Adele")
+    assert [event.person for event in stored_events(site)] == [None, "Adele", "Adele"]
+    assert Site(site, encoder="tffiid").serving().recogniser.network.names[0] == "Adele"

@@ -18,9 +18,10 @@ from csiwatch.cli.evaluate_identity import evaluate_identity
 from csiwatch.cli.events import events
 from csiwatch.cli.identify import identify
 from csiwatch.cli.info import info
+from csiwatch.cli.learning import at_home, correct, lessons, unlearn
 from csiwatch.cli.live import live
 from csiwatch.cli.presence import presence
-from csiwatch.cli.residents import enroll, forget, people
+from csiwatch.cli.residents import enroll, forget, people, rename
 from csiwatch.cli.segment import segment
 from csiwatch.cli.simulate import simulate
 from csiwatch.cli.train import train
@@ -43,11 +44,16 @@ app.command()(presence)
 app.command()(convert)
 app.command()(enroll)
 app.command()(people)
+app.command()(rename)
 app.command()(forget)
 app.command()(train)
 app.command()(identify)
 app.command()(live)
 app.command()(events)
+app.command()(correct)
+app.command()(at_home)
+app.command()(lessons)
+app.command()(unlearn)
 app.command()(evaluate)
 app.command()(evaluate_identity)
 app.command()(simulate)

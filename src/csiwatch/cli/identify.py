@@ -20,7 +20,8 @@ from csiwatch.formats.options import ReadOptions
 
 if TYPE_CHECKING:
     from csiwatch.identity.stay import Evidence
-    from csiwatch.site.site import EncoderName, Site
+    from csiwatch.site.serving import EncoderName
+    from csiwatch.site.site import Site
 
 _COLUMNS = ("file", "start_s", "end_s", "verdict", "person", "score", "reason")
 
@@ -62,11 +63,10 @@ class IdentifyJob:
     def __call__(self, file: str) -> dict[str, Any]:
         from csiwatch.identity.stay import judge_in_turn
 
-        site = _open(self.folder, self.encoder)
+        weigh = _open(self.folder, self.encoder).serving().recogniser.weigh
         walks: list[Evidence] = []
-        notices = visit_walks(file, self.reading, lambda walk: walks.append(site.weigh(walk)))
-        verdicts = judge_in_turn(walks)
-        return {"verdicts": list(map(asdict, verdicts)), "notices": notices}
+        notices = visit_walks(file, self.reading, lambda walk: walks.append(weigh(walk)))
+        return {"verdicts": list(map(asdict, judge_in_turn(walks))), "notices": notices}
 
 
 @lru_cache(maxsize=1)

@@ -1,4 +1,4 @@
-"""`csiwatch enroll`, `people` and `forget`: who lives at a site."""
+"""`csiwatch enroll`, `people`, `rename` and `forget`: who lives at a site."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from csiwatch.identity.walks import View
 
 SiteFolder = Annotated[Path, typer.Option("--site", metavar="DIR", help="The site's folder.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The resident.")]
 
 
@@ -51,7 +52,7 @@ def enroll(
     reading: ReadOptions,
 ) -> None:
     """Add a resident's walks, from short clips or one long capture."""
-    from csiwatch.site.residents import check_name
+    from csiwatch.site.names import check_name
     from csiwatch.site.site import Site
 
     check_name(name)
@@ -81,7 +82,7 @@ def enroll(
 
 def people(
     site: SiteFolder,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """List a site's residents, and how well they can be told apart."""
     from csiwatch.identity.prospects import prospects
@@ -98,13 +99,25 @@ def people(
             f"{person.walks:5}  {person.seconds:7.0f}  {person.visits:6}  "
             f"{'yes' if person.enough else 'no':6}  {person.name}"
         )
-    for note in [serving.why, *(prospects(serving.recogniser) if serving.recogniser else ())]:
+    for note in [serving.why, *prospects(serving.recogniser)]:
         notice(note)
 
 
+def rename(
+    old: Annotated[str, typer.Argument(metavar="OLD", help="The resident.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="A new name, or another resident's.")],
+    site: SiteFolder,
+) -> None:
+    """Rename a resident, or merge two who are one person."""
+    from csiwatch.site.site import Site
+
+    merged = Site(site).rename(old, new)
+    notice(f"{old} is merged into {new}" if merged else f"{old} is now called {new}")
+
+
 def forget(name: Name, site: SiteFolder) -> None:
-    """Erase a resident: their walks, their name in stored events, and all trained weights."""
+    """Erase a resident: their walks, the judged ones, their name in events, and trained weights."""
     from csiwatch.site.site import Site
 
     Site(site).forget(name)
-    notice(f"{name} is erased, along with any trained weights")
+    notice(f"{name} is erased, along with the judged walks and any trained weights")

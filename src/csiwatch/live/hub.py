@@ -6,6 +6,7 @@ import secrets
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from threading import Event as Flag
 from threading import Lock
 from typing import TYPE_CHECKING, Protocol
@@ -20,10 +21,11 @@ from csiwatch.live.outputs.outbox import Outbox
 from csiwatch.live.trouble import Trouble
 
 if TYPE_CHECKING:
-    from csiwatch.identity.walks import View
-from csiwatch.live.residents import Residents
+    from csiwatch.identity.verdict import Verdict
+    from csiwatch.live.residents import Residents
 
 RECENT_EVENTS = 200
+_IN_ORDER_S = 2.0  # a file or a pipe loses nothing by waiting for a verdict, and keeps its order
 
 
 class Output(Protocol):
@@ -63,11 +65,24 @@ class Hub:
         self.waterfalls[event.link].note(event)
         if event.packets is None:
             self.publish(event)
-        elif self.residents and (verdict := self.residents.consider(event.link, View.of(event))):
+        elif self.residents:
+            announce = partial(self._publish_walk, event)
+            judged = self.residents.submit(
+                [View.of(event)],
+                event=event.id,
+                unix=event.unix,
+                room=event.link,
+                on_verdict=announce,
+            )
+            if not self.links[event.link].source.lossy:
+                judged.wait(_IN_ORDER_S)
+
+    def _publish_walk(self, walk: Event, verdict: Verdict | None) -> None:
+        if verdict:
             judged = {"verdict": verdict.verdict, "score": verdict.score, "reason": verdict.reason}
-            details = {**event.details, **judged}
+            details = {**walk.details, **judged}
             self.publish(
-                replace(event, details=details, person=verdict.person, packets=None, still=None)
+                replace(walk, details=details, person=verdict.person, packets=None, still=None)
             )
 
     def publish(self, event: Event) -> None:

@@ -97,6 +97,7 @@ class Monitor(Hub):
             self._log.maintain()
             self.recent.extend(stored_events(config.site, last=RECENT_EVENTS))
             self.residents = Residents(config.site)
+            self._cleanup.callback(self.residents.close)
         for link, source in zip(config.links, sources, strict=True):
             recorder = None
             if config.record and not source.replayed:
@@ -177,6 +178,8 @@ class Monitor(Hub):
         else:
             if len(self.links) > 1 and not self._stop.is_set():
                 link.abandon("the input ended")
+        if self.residents:
+            self.residents.wait()
         with self._publishing:
             self._watching -= 1
         with suppress(Full):

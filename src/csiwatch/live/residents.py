@@ -1,25 +1,33 @@
-"""The site, as the links use it: a walk is judged, or kept for an enrolment that is going on."""
+"""The site, as the monitor uses it: a walk is judged and kept, or taken by an enrolment."""
 
 from __future__ import annotations
 
 import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from threading import Lock
+from queue import Queue
+from threading import Event as Flag
+from threading import Lock, Thread
 from typing import Any
 
 from csiwatch.errors import CsiwatchError, InputError
 from csiwatch.identity.recogniser import undecided
 from csiwatch.identity.verdict import Verdict
 from csiwatch.identity.walks import View
-from csiwatch.identity.whole_walk import examine
-from csiwatch.live.trouble import logger
-from csiwatch.site.residents import ENOUGH_WALKS, check_name
+from csiwatch.live.trouble import Trouble, logger
+from csiwatch.site.names import check_name
+from csiwatch.site.people import ENOUGH_WALKS
 from csiwatch.site.site import Site
 
 ENROLMENT_S = 900.0
 """An enrolment that nobody finishes is dropped after this long, since it suspends verdicts."""
+LEARN_EVERY_S = 10.0
+_MOST_WAITING = 64  # walks; only a replayed file comes faster than they are judged
+
+OnVerdict = Callable[[Verdict | None], object]
 
 
 @dataclass
@@ -28,39 +36,68 @@ class Collection:
 
     name: str
     link: str
-    walks: list[View] = field(default_factory=list)
+    walks: list[Sequence[View]] = field(default_factory=list)
     note: str | None = None
     deadline: float = field(default_factory=lambda: time.monotonic() + ENROLMENT_S)
 
 
 class Residents:
-    """Any thread may call this. Changes by other processes show at the next walk or `refresh`."""
+    """Judges on one thread and learns on another, so that neither holds up detection.
+
+    Any thread may call this. Changes by other processes show at the next walk or `refresh`.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self._site = Site(folder)
-        self._enrolment: Collection | None = None
-        self._lock = Lock()
-        self.people = self._site.people()
+        self.site = Site(folder)
+        self.people = self.site.people()
+        self._learning_trouble, self._keeping_trouble = Trouble("learning"), Trouble("judged walks")
         if not self.people:
             logger.info(f"{folder} has no residents yet, so walks get no verdict")
+        self._enrolment: Collection | None = None
+        self._lock, self._closing = Lock(), Flag()
+        self._waiting: Queue[Callable[[], None] | None] = Queue(_MOST_WAITING)
+        self._crash: Exception | None = None
+        for work in (self._judge, self._learn):
+            Thread(target=work, daemon=True).start()
 
     @property
     def names(self) -> frozenset[str]:
         return frozenset(person.name for person in self.people)
 
     def refresh(self) -> None:
+        """Also raises what either thread did not expect: walks must not go unjudged in silence."""
+        if self._crash:
+            raise self._crash
         with suppress(CsiwatchError, OSError):  # the next walk's verdict will name the fault
-            self.people = self._site.people()
+            self.people = self.site.people()
 
-    def consider(self, link: str, walk: View) -> Verdict | None:
-        """The verdict on a walk; none if the site is empty, or an enrolment takes the walk."""
-        if self._collect(link, walk):
-            return None
-        try:
-            self.people = self._site.people()
-            return self._site.judge(walk) if self.people else None
-        except (CsiwatchError, OSError) as error:
-            return undecided(walk, str(error))
+    def submit(
+        self, views: Sequence[View], *, event: str, unix: float, room: str, on_verdict: OnVerdict
+    ) -> Flag:
+        """Have a walk judged, and get a flag that is set once `on_verdict` has been called.
+
+        The verdict is None if the site is empty or an enrolment takes the walk.
+        """
+        judged = Flag()
+
+        def announce(verdict: Verdict | None) -> None:
+            on_verdict(verdict)
+            judged.set()
+
+        self._waiting.put(partial(self._consider, views, event, unix, room, announce, judged))
+        return judged
+
+    def wait(self) -> None:
+        """Until every submitted walk has its verdict and is stored."""
+        self._waiting.join()
+
+    def close(self) -> None:
+        if not self._closing.is_set():
+            self._waiting.put(None)
+            self.wait()
+            self._closing.set()
+        if self._crash:
+            raise self._crash
 
     def progress(self) -> dict[str, Any] | None:
         with self._lock:
@@ -75,6 +112,7 @@ class Residents:
             }
 
     def begin(self, name: str, link: str) -> None:
+        """Collect the next walks in the room, or on the link, of that name."""
         with self._lock:
             if self._current():
                 raise InputError("another enrolment is going on")
@@ -99,35 +137,77 @@ class Residents:
             if not enrolment or not enrolment.walks:
                 raise InputError("there is no walk to save yet")
             walks = list(enrolment.walks)
-        saved = self._site.enroll_walk(enrolment.name, *walks)
+        saved = self.site.enroll_walk(enrolment.name, *walks)
         self.refresh()
         self.cancel()
         return saved.person.name, enrolment.link, list(saved.notes)
+
+    def _judge(self) -> None:
+        while job := self._waiting.get():
+            try:
+                job()
+            except Exception as error:
+                self._crash = error
+            self._waiting.task_done()
+        self._waiting.task_done()
+
+    def _learn(self) -> None:
+        while not self._crash:
+            try:
+                self.site.learn()
+                if self.people:
+                    self.site.serving()  # so that the next walk need not wait for it
+            except (CsiwatchError, OSError) as error:
+                if not self._closing.is_set():
+                    self._learning_trouble.report(error)
+            except Exception as error:
+                self._crash = error
+            else:
+                self._learning_trouble.clear()
+            if self._closing.wait(LEARN_EVERY_S):
+                return
+
+    def _consider(
+        self,
+        views: Sequence[View],
+        event: str,
+        unix: float,
+        room: str,
+        announce: OnVerdict,
+        judged: Flag,
+    ) -> None:
+        self.refresh()
+        if self._collect(views, room) or not self.people:
+            announce(None)
+            return
+        try:
+            self.site.observe(views, event=event, unix=unix, room=room, on_verdict=announce)
+        except (CsiwatchError, OSError) as error:
+            if judged.is_set():
+                self._keeping_trouble.report(error)
+            else:
+                announce(undecided(views[0], str(error)))
+        else:
+            self._keeping_trouble.clear()
 
     def _current(self) -> Collection | None:
         if self._enrolment and time.monotonic() > self._enrolment.deadline:
             self._enrolment = None
         return self._enrolment
 
-    def _collect(self, link: str, walk: View) -> bool:
+    def _collect(self, views: Sequence[View], room: str) -> bool:
         with self._lock:
             enrolment = self._current()
-            if not enrolment or enrolment.link != link or len(enrolment.walks) >= ENOUGH_WALKS:
+            if not enrolment or len(enrolment.walks) >= ENOUGH_WALKS:
+                return False
+            if enrolment.link not in (room, *(view.link for view in views)):
                 return False
         try:
-            doubt = self._doubt_about(walk)
+            doubt = self.site.check_walk(views)
         except (CsiwatchError, OSError) as error:
             enrolment.note = f"That did not count: {error}."
         else:
             with self._lock:
-                enrolment.walks.append(walk)
+                enrolment.walks.append(views)
                 enrolment.note = doubt and f"Think before you save: {doubt}."
         return True
-
-    def _doubt_about(self, motion: View) -> str | None:
-        """How the link differs from the enrolled one. Raises if the site cannot take the walk."""
-        recogniser = self._site.serving().recogniser
-        _, walk = examine(motion, recogniser.packet_shapes if recogniser else ())
-        if recogniser and not any(recogniser.knows(walk, name) for name in recogniser.names):
-            return "the link changed since the others were enrolled"
-        return None

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from csiwatch.errors import CsiwatchError
+from csiwatch.site.names import name_key
 from csiwatch.site.schema import FORMAT_VERSION, MIGRATIONS
 
 FILE_NAME = "site.sqlite"
@@ -19,7 +20,7 @@ class SiteError(CsiwatchError):
 
 class NoSiteError(SiteError):
     def __str__(self) -> str:
-        return f"{self.args[0]} is not a site: `csiwatch enroll` makes one"
+        return f"{self.args[0]} is not a site: `csiwatch enroll` or `at-home --new` makes one"
 
 
 @contextmanager
@@ -70,6 +71,7 @@ def _connect(path: Path | str, wait_s: float) -> Iterator[sqlite3.Connection]:
 
 
 def _migrate(database: sqlite3.Connection, path: Path) -> None:
+    database.create_function("name_key", 1, name_key)
     database.execute("BEGIN IMMEDIATE")
     # Asked again under the lock: another process may have been first.
     for statements in MIGRATIONS[_version(database, path) :]:

@@ -37,7 +37,54 @@ _VERSION_2 = (
     "ALTER TABLE retention ADD COLUMN leapt_unix REAL",
     """UPDATE retention SET trusted_unix = coalesce(
         (SELECT unix FROM events ORDER BY id DESC LIMIT 1), strftime('%s', 'now'))""",
-    "DELETE FROM models",
+    "DROP TABLE models",
+    # 0.1.0 took spellings of one name for several people. The first spelling stays.
+    """CREATE TEMP TABLE spellings AS SELECT id, name,
+        (SELECT min(id) FROM people WHERE name_key(name) = name_key(other.name)) AS first_id
+        FROM people AS other""",
+    """UPDATE events SET person = (
+        SELECT people.name FROM spellings JOIN people ON people.id = first_id
+        WHERE spellings.name = person)
+        WHERE person IN (SELECT name FROM spellings WHERE id != first_id)""",
+    "ALTER TABLE walks RENAME TO enrolled",
+    # A walk teaches the site once it has a `label`; `source` says who gave it. A judged walk has
+    # its `event`, whom the verdict named, the verdict's details, and who was alone at home.
+    """CREATE TABLE walks (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        visit TEXT NOT NULL,
+        seconds REAL NOT NULL,
+        label TEXT,
+        person_id INTEGER REFERENCES people ON DELETE CASCADE,
+        source TEXT,
+        event TEXT UNIQUE,
+        unix REAL,
+        room TEXT,
+        named_id INTEGER REFERENCES people ON DELETE SET NULL,
+        uncorrected TEXT,
+        alone_id INTEGER REFERENCES people ON DELETE SET NULL)""",
+    # The long columns come last, so that the others are read without them.
+    """CREATE TABLE views (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        walk_id INTEGER NOT NULL REFERENCES walks ON DELETE CASCADE,
+        link TEXT NOT NULL,
+        digest TEXT NOT NULL,
+        bytes INTEGER NOT NULL,
+        features_version INTEGER,
+        features BLOB,
+        arrays BLOB NOT NULL)""",
+    "CREATE INDEX walks_by_person ON walks (person_id)",
+    "CREATE INDEX views_by_walk ON views (walk_id, digest, bytes)",
+    """INSERT INTO walks (id, visit, seconds, label, person_id, source)
+        SELECT enrolled.id, visit, seconds, 'resident', first_id, 'enrolment'
+        FROM enrolled JOIN spellings ON spellings.id = person_id""",
+    """INSERT INTO views (id, walk_id, link, digest, bytes, arrays)
+        SELECT id, id, '', digest, length(arrays), arrays FROM enrolled""",
+    "DROP TABLE enrolled",
+    "DELETE FROM people WHERE id NOT IN (SELECT first_id FROM spellings)",
+    "DROP TABLE spellings",
+    "ALTER TABLE people ADD COLUMN is_home INTEGER",
+    "CREATE TABLE household (has_guests INTEGER NOT NULL, told_unix REAL)",
+    "INSERT INTO household VALUES (0, NULL)",
 )
 
 MIGRATIONS = (_VERSION_1, _VERSION_2)

@@ -1,38 +1,44 @@
-"""A folder that knows a home's residents."""
+"""A folder that knows a home's residents, and keeps learning them."""
 
 from __future__ import annotations
 
+import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import date
 from os import PathLike
 from pathlib import Path
-from threading import Lock
-from typing import TYPE_CHECKING, Literal
+from sqlite3 import Connection
+from typing import TYPE_CHECKING
 
 from csiwatch.errors import InputError, require_extra
-from csiwatch.identity.features import describe
-from csiwatch.identity.recogniser import Recogniser
-from csiwatch.identity.roster import FEWEST_WALKS, Roster
-from csiwatch.identity.stay import Evidence, judge_in_turn
-from csiwatch.identity.tffiid.calibration import Trained, calibrate
+from csiwatch.identity.prospects import prospects
+from csiwatch.identity.roster import FEWEST_WALKS
+from csiwatch.identity.stay import Evidence, Stay, combine_views, judge_in_turn
+from csiwatch.identity.tffiid.calibration import Trained
 from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.verdict import Verdict
-from csiwatch.identity.walks import View, Walk, make_walk
+from csiwatch.identity.walks import PacketShape, View, make_walk
 from csiwatch.identity.whole_walk import examine
 from csiwatch.offline import Input, find_walks
 from csiwatch.recording import Recording
-from csiwatch.site import walks as store
-from csiwatch.site import weights
+from csiwatch.site import at_home, judged, lessons, people, walks, weights
+from csiwatch.site.at_home import AtHome
 from csiwatch.site.database import NoSiteError, SiteError, transaction
-from csiwatch.site.residents import Resident, advice, check_name
+from csiwatch.site.learning import Learner
+from csiwatch.site.lessons import Label, Lesson
+from csiwatch.site.names import check_name
+from csiwatch.site.people import Resident
+from csiwatch.site.serving import EncoderName, Memory, Serving, fingerprint, taught
+from csiwatch.site.teaching import STAY_PAUSE_S
 
 if TYPE_CHECKING:
     from csiwatch.identity.tffiid.training import Progress
 
-EncoderName = Literal["auto", "light", "tffiid"]
+Motion = Recording | View | Sequence[View]
+"""One motion interval that is already cut out, or a view of it from each link that saw it."""
+_KEEPING_WAIT_S = 2.0  # the next walk's verdict waits too
 
 
 @dataclass(frozen=True)
@@ -44,21 +50,11 @@ class Enrolment:
     """What was left out, whether there is enough, and who is easily confused."""
 
 
-@dataclass(frozen=True)
-class Serving:
-    """Which encoder gives the verdicts, and why. There is none without enough walks."""
-
-    recogniser: Recogniser | None
-    why: str
-    state: str
-    """Changes whenever the verdicts might."""
-
-
 class Site:
-    """The residents of one place, kept in `folder`. Any thread or process may share it.
+    """The residents of one home, kept in `folder`. Any thread or process may share it.
 
     Args:
-        folder: Made by the first enrolment, readable by its owner only.
+        folder: Made along with its first resident, readable by its owner only.
         encoder: `"auto"` is the light encoder, until `train` finds TFF-IID better.
 
     Example:
@@ -72,15 +68,22 @@ class Site:
         if encoder not in ("auto", "light", "tffiid"):
             raise InputError(f"the encoders are 'auto', 'light' and 'tffiid', not {encoder!r}")
         self.folder = Path(folder)
-        self._encoder = encoder
-        self._serving: Serving | None = None
-        self._lock = Lock()
+        self._memory = Memory(self.folder, encoder)
+        self._learner = Learner(self.folder, self._memory)
+        self._stays: dict[str, tuple[Stay, float]] = {}
 
     def people(self) -> list[Resident]:
         """The residents, in the order of enrolment."""
         with suppress(NoSiteError), transaction(self.folder) as database:
-            return store.people(database)
+            return [*people.residents(database).values()]
         return []
+
+    def add_residents(self, *names: str) -> None:
+        """Add people without any walks, who are then learnt by `correct` or `learn`."""
+        checked = list(map(check_name, names))
+        with transaction(self.folder, write=True) as database:
+            for name in checked:
+                people.find_or_add(database, name)
 
     def enroll(
         self,
@@ -96,72 +99,180 @@ class Site:
         """
         check_name(name)
         inputs = [recordings] if isinstance(recordings, Recording | str | PathLike) else recordings
-        walks = [walk for recording in inputs for walk in find_walks(recording)]
-        return self.enroll_walk(name, *walks, visit=visit)
+        motions = [walk for recording in inputs for walk in find_walks(recording)]
+        return self.enroll_walk(name, *motions, visit=visit)
 
-    def enroll_walk(
-        self, name: str, *motions: Recording | View, visit: str | None = None
-    ) -> Enrolment:
+    def enroll_walk(self, name: str, *motions: Motion, visit: str | None = None) -> Enrolment:
         """Like `enroll`, for motion intervals that are already cut out."""
-        name = check_name(name)
+        check_name(name)
         if not motions:
             raise InputError("no walk was found, so nobody was enrolled")
-        light = self._light()
-        shapes = light.packet_shapes if light else []
-        walks: list[tuple[Walk, str]] = []
+        whole: list[tuple[walks.Examined, str]] = []
         refused: Counter[str] = Counter()
-        for view in map(View.of, motions):
+        shapes = self._memory.light().packet_shapes
+        for motion in motions:
             try:
-                walks.append((examine(view, shapes)[0], visit or _day_of(view.motion)))
+                views = _views(motion)
+                whole.append((_examined(views, shapes), visit or _day_of(views[0].motion)))
             except InputError as error:
                 refused[str(error)] += 1
-        if not walks:
+        if not whole:
             raise InputError(f"nobody was enrolled: {'; '.join(refused)}")
         with transaction(self.folder, write=True) as database:
-            added = store.add_walks(database, name, walks)
-            person = next(person for person in store.people(database) if person.name == name)
+            person = people.find_or_add(database, name)
+            added = walks.enrol(database, person, whole)
+            resident = people.residents(database)[person]
         notes = [f"left out {count} of the intervals: {why}" for why, count in refused.items()]
-        if added < len(walks):
-            notes.append(f"{len(walks) - added} of the walks were enrolled already")
-        notes += advice(person, self._light())
+        if added < len(whole):
+            notes.append(f"{len(whole) - added} of the walks were enrolled already")
+        found = {walk.packet_shape for views, _ in whole for walk, _ in views}
+        if shapes and (new := found - set(shapes)):
+            notes.append(f"the site had no radio with {new.pop()}: enroll everybody on it")
+        notes += [*resident.advice, *prospects(self._memory.light())]
         if added and weights.stamp(self.folder):
             notes.append("TFF-IID has not seen these walks: run `csiwatch train` to use it again")
-        return Enrolment(added, person, notes)
+        return Enrolment(added, resident, notes)
+
+    def check_walk(self, motion: Motion) -> str | None:
+        """What a person should know before they enrol a motion, if anything.
+
+        Raises:
+            InputError: with the reason, if `enroll_walk` would leave it out.
+        """
+        light = self._memory.light()
+        views = [features for _, features in _examined(_views(motion), light.packet_shapes)]
+        is_known = any(light.knows(view, name) for view in views for name in light.names)
+        is_learnt = (light.roster.folds >= 0).any()
+        return (
+            "the link changed since the others were enrolled"
+            if is_learnt and not is_known
+            else None
+        )
+
+    def rename(self, old: str, new: str) -> bool:
+        """Rename a resident, in stored events too. Returns whether that merged two residents."""
+        with self._changing() as database:
+            return people.rename(database, old, new)
 
     def forget(self, name: str) -> None:
-        """Erase a person's walks, their name in stored events, and all trained weights."""
-        self._require()
-        with transaction(self.folder, write=True, scrub=True) as database:
-            store.erase(database, check_name(name))
+        """Erase a person's walks, all that may be theirs, their name and all trained weights."""
+        with self._changing(scrub=True) as database:
+            people.erase(database, name)
             weights.erase(self.folder)
-        self._serving = None
+        self._memory.clear()
 
     def identify(self, recording: Input) -> list[Verdict]:
         """A verdict for each walk in a recording. If nobody moves, there is none."""
-        self.serving()
-        return list(judge_in_turn(map(self.weigh, find_walks(recording))))
+        return list(judge_in_turn(map(self.serving().recogniser.weigh, find_walks(recording))))
 
-    def judge(self, walk: Recording | View) -> Verdict:
-        """The verdict on one motion interval that is already cut out."""
-        return self.weigh(walk).verdict
+    def judge(self, walk: Motion) -> Verdict:
+        """The verdict on one walk by itself. Nothing is stored."""
+        return self._weigh(walk).verdict
 
-    def weigh(self, walk: Recording | View) -> Evidence:
-        """What is known of one motion interval, for adding up over a stay or over links."""
-        serving = self.serving()
-        if not serving.recogniser:
-            return Evidence(*View.of(walk).span, reason=serving.why)
-        return serving.recogniser.weigh(walk)
+    def observe(
+        self,
+        walk: Motion,
+        *,
+        event: str,
+        unix: float | None = None,
+        room: str = "",
+        on_verdict: Callable[[Verdict], object] | None = None,
+    ) -> Verdict:
+        """Judge a walk along with those just before it in `room`, and keep it to learn from.
+
+        Args:
+            event: The id by which `correct` finds the walk.
+            unix: When it happened; by default, now.
+            on_verdict: Is called before the walk is stored, which may be slow or fail.
+        """
+        unix = time.time() if unix is None else unix
+        stay, last = self._stays.get(room, (Stay(), unix))
+        stay = stay if abs(unix - last) < STAY_PAUSE_S else Stay()
+        self._stays[room] = stay, unix
+        verdict = stay.add(self._weigh(walk))
+        if on_verdict:
+            on_verdict(verdict)
+        try:
+            views = _examined(_views(walk), self.serving().recogniser.packet_shapes)
+        except InputError:
+            return verdict
+        with transaction(self.folder, write=True, wait_s=_KEEPING_WAIT_S) as database:
+            judged.keep(database, views, event=event, unix=unix, room=room)
+        return verdict
+
+    def correct(
+        self,
+        event: str,
+        *,
+        person: str | None = None,
+        stranger: bool = False,
+        not_a_walk: bool = False,
+        new: bool = False,
+    ) -> Lesson:
+        """Correct the verdict of a walk's event, and learn from the walk if it is still kept.
+
+        A `person` whom the site lacks is refused as a slip of the pen, unless they are `new`.
+        """
+        if (person is not None) + stranger + not_a_walk != 1:
+            raise InputError("a correction is one of: a person, a stranger, or not a walk")
+        label: Label = "stranger" if stranger else "not-a-walk" if not_a_walk else "resident"
+        with self._changing() as database:
+            find = people.find_or_add if new else people.require
+            walker = None if person is None else find(database, person)
+            lesson = lessons.correct(database, event.strip(), label, walker)
+            judged.prune_lessons(database)
+            return lesson
+
+    def at_home(self) -> AtHome:
+        """Who is at home, as the site was last told."""
+        with transaction(self.folder) as database:
+            return at_home.read(database)
+
+    def set_at_home(
+        self, names: Iterable[str] | None, *, guests: bool = False, unix: float | None = None
+    ) -> None:
+        """Say that just these residents are at home, or with None that nobody knows."""
+        names = [names] if isinstance(names, str) else names
+        with self._changing() as database:
+            present = {people.require(database, name) for name in names or ()}
+            told = {it: None if names is None else it in present for it in people.names(database)}
+            at_home.tell(database, told, guests, time.time() if unix is None else unix)
+
+    def set_home(self, name: str, is_home: bool | None) -> None:
+        """Say of one resident whether they are at home, or with None that nobody knows."""
+        with self._changing() as database:
+            at_home.tell(database, {people.require(database, name): is_home}, None, time.time())
+
+    def set_guests(self, guests: bool) -> None:
+        """Say whether there are guests. Who is at home teaches nothing while there are."""
+        with self._changing() as database:
+            at_home.tell(database, {}, guests, time.time())
+
+    def learn(self, *, unix: float | None = None) -> int:
+        """Learn from the observed walks of lone residents, and delete walks that are too old.
+
+        Returns how many were learnt. `live` calls this every few seconds.
+        """
+        now = time.time() if unix is None else unix
+        with self._changing() as database:
+            judged.prune(database, now)
+        return self._learner.learn(now)
+
+    def lessons(self, person: str | None = None) -> list[Lesson]:
+        """What corrections and who was at home have taught, or of one resident, oldest first."""
+        with transaction(self.folder) as database:
+            walker = None if person is None else people.require(database, person)
+            return lessons.listed(database, person=walker)
+
+    def unlearn(self, *events: str) -> None:
+        """Undo the lessons of these events: all of them, or none if one is unknown."""
+        with self._changing() as database:
+            for event in dict.fromkeys(map(str.strip, events)):
+                lessons.undo(database, event)
 
     def serving(self) -> Serving:
         """The encoder in use, after any change that another process has made."""
-        with transaction(self.folder) as database:
-            enrolled = store.state(database)
-        state = f"{enrolled} {weights.stamp(self.folder)}"
-        with self._lock:
-            serving = self._serving
-            if not serving or serving.state != state:
-                serving = self._serving = Serving(*self._choose(enrolled), state)
-            return serving
+        return self._memory.serving()
 
     def train(
         self,
@@ -176,20 +287,21 @@ class Site:
         keeps the best weights so far, unless the site has finished ones, and is raised again.
         """
         require_extra("torch", "torch", "safetensors", feature="training TFF-IID")
-        with transaction(self.folder) as database:
-            enrolled, roster = store.state(database), store.roster(database)
-        if not roster.walks or (roster.folds < 0).any():
+        rows, names = self._memory.taught()
+        roster, enrolled = self._memory.amplitudes(rows, names), fingerprint(rows)
+        if not names or len(roster.names) < len(names) or (roster.folds < 0).any():
             raise SiteError(f"training needs {FEWEST_WALKS} or more walks of every resident")
         from csiwatch.identity.tffiid.model_selection import train_and_compare
 
-        extra = []
+        extra, shape = [], roster.walks[0].packet_shape
         for motion in (walk for recording in unlabelled for walk in find_walks(recording)):
             with suppress(InputError):
-                extra.append(make_walk(motion, [roster.walks[0].packet_shape]))
+                extra.append(make_walk(motion, [shape]))
+        extra = [walk for walk in extra if walk.packet_shape == shape]
         trained = train_and_compare(roster, extra, settings, progress)
         # Under the writers' lock, so that weights never outlive somebody who was forgotten.
         with transaction(self.folder, write=True) as database:
-            if store.state(database) != enrolled:
+            if fingerprint(taught(database)) != enrolled:
                 raise SiteError("the residents changed during training: train again")
             if trained.finished or not weights.load(self.folder, enrolled):
                 weights.save(self.folder, enrolled, trained)
@@ -197,34 +309,38 @@ class Site:
             raise KeyboardInterrupt
         return trained
 
-    def _choose(self, enrolled: str) -> tuple[Recogniser | None, str]:
-        trained = None if self._encoder == "light" else weights.load(self.folder, enrolled)
-        if trained and (trained.is_better or self._encoder == "tffiid"):
-            roster = self._roster()
-            network = calibrate(trained.network, roster)
-            recogniser = Recogniser.fit(roster.map(describe), network=network)
-            return recogniser, f"encoder: TFF-IID ({trained.comparison})"
-        if self._encoder == "tffiid":
-            raise SiteError("TFF-IID is not trained on these residents: run `csiwatch train`")
-        if not (light := self._light()):
-            return None, f"nobody has {FEWEST_WALKS} enrolled walks yet: enroll more"
-        return light, f"encoder: light ({trained.comparison})" if trained else "encoder: light"
+    def _weigh(self, motion: Motion) -> Evidence:
+        return combine_views([*map(self.serving().recogniser.weigh, _views(motion))])
 
-    def _light(self) -> Recogniser | None:
-        with suppress(NoSiteError):
-            if ((roster := self._roster()).folds >= 0).any():
-                return Recogniser.fit(roster.map(describe))
-        return None
-
-    def _roster(self) -> Roster[Walk]:
-        with transaction(self.folder) as database:
-            return store.roster(database)
-
-    def _require(self) -> None:
+    @contextmanager
+    def _changing(self, *, scrub: bool = False) -> Iterator[Connection]:
+        """A writer that makes no site where there is none."""
         with transaction(self.folder):
             pass
+        with transaction(self.folder, write=True, scrub=scrub) as database:
+            yield database
+
+
+def _views(motion: Motion) -> list[View]:
+    views = [View.of(motion)] if isinstance(motion, Recording | View) else list(motion)
+    if not views:
+        raise InputError("a walk needs at least one view")
+    return views
+
+
+def _examined(views: Sequence[View], shapes: Sequence[PacketShape]) -> walks.Examined:
+    """The views that can be learnt. Raises `InputError` with the reason if none can."""
+    examined, errors = [], []
+    for view in views:
+        try:
+            examined.append(examine(view, shapes))
+        except InputError as error:
+            errors.append(error)
+    if not examined:
+        raise errors[0]
+    return examined
 
 
 def _day_of(motion: Recording) -> str:
     start = motion.source.start_unix
-    return str(date.today() if start is None else date.fromtimestamp(start + motion.times[0]))
+    return walks.day_of(time.time() if start is None else start + motion.times[0])

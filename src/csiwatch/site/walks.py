@@ -1,111 +1,99 @@
-"""Residents and their walks, as rows of the site's database."""
+"""Walks as rows of the site's database: each has a view from every link that saw it."""
 
 import hashlib
 import io
 import json
 import zipfile
 from collections.abc import Sequence
+from datetime import date
 from sqlite3 import Connection
+from typing import Any
 
 import numpy as np
 
 from csiwatch.errors import InputError
-from csiwatch.identity.roster import Roster
+from csiwatch.identity.features import FEATURES_VERSION, Features
 from csiwatch.identity.walks import PacketShape, Walk
 from csiwatch.site.database import SiteError
-from csiwatch.site.residents import Resident
 
-MOST_PEOPLE = 50
-MOST_WALKS = 2000
+MOST_ENROLLED = 2000
+
+Examined = Sequence[tuple[Walk, Features]]
+"""The views of one walk that show a whole walk."""
 
 
-def people(database: Connection) -> list[Resident]:
-    rows = database.execute(
-        "SELECT name, count(*), sum(seconds), count(DISTINCT visit)"
-        " FROM people JOIN walks ON person_id = people.id GROUP BY people.id ORDER BY people.id"
+def enrol(database: Connection, person: int, walks: Sequence[tuple[Examined, str]]) -> int:
+    """Store `(views, visit)` pairs; returns how many were new."""
+    known = dict(
+        database.execute(
+            "SELECT digest, person_id FROM views JOIN walks ON walks.id = walk_id"
+            " WHERE source = 'enrolment'"
+        )
     )
-    return [Resident(*row) for row in rows]
-
-
-def state(database: Connection) -> str:
-    """A fingerprint of who is enrolled with which walks."""
-    rows = database.execute("SELECT person_id, visit, digest FROM walks ORDER BY id").fetchall()
-    return hashlib.sha256(repr(rows).encode()).hexdigest()
-
-
-def packet_shape(database: Connection) -> PacketShape | None:
-    row = database.execute("SELECT arrays FROM walks LIMIT 1").fetchone()
-    return _decoded(row[0]).packet_shape if row else None
-
-
-def roster(database: Connection) -> Roster[Walk]:
-    walks, names, visits = [], [], []
-    for name, visit, packed in database.execute(
-        "SELECT name, visit, arrays FROM walks JOIN people ON person_id = people.id"
-        " ORDER BY walks.id"
-    ):
-        walks.append(_decoded(packed))
-        names.append(name)
-        visits.append(visit)
-    return Roster(walks, names, visits)
-
-
-def add_walks(database: Connection, name: str, walks: Sequence[tuple[Walk, str]]) -> int:
-    """Store `(walk, visit)` pairs; returns how many were new."""
-    for (other,) in database.execute("SELECT name FROM people WHERE name != ?", (name,)).fetchall():
-        if other.casefold() == name.casefold():
-            raise InputError(f"the site has {other!r}: use that spelling, or another name")
-    database.execute("INSERT OR IGNORE INTO people (name) VALUES (?)", (name,))
-    (person,) = database.execute("SELECT id FROM people WHERE name = ?", (name,)).fetchone()
-    known = dict(database.execute("SELECT digest, person_id FROM walks"))
-    before, site_shape = len(known), packet_shape(database)
-    for walk, visit in walks:
-        if walk.packet_shape != (site_shape or walk.packet_shape):
-            raise InputError(f"the radio gives {walk.packet_shape}, but the site has {site_shape}")
-        digest = hashlib.sha256(walk.relative.astype(np.float16).tobytes()).hexdigest()
-        if digest in known:
-            if known[digest] != person:
+    added = 0
+    for views, visit in walks:
+        digests = [_digest(walk, features.link) for walk, features in views]
+        if owners := {known[digest] for digest in digests if digest in known}:
+            if owners != {person}:
                 raise InputError("one of these walks is already enrolled under another name")
             continue
-        known[digest] = person
+        known |= dict.fromkeys(digests, person)
+        insert(database, views, visit=visit, label="resident", person_id=person, source="enrolment")
+        added += 1
+    (count,) = database.execute("SELECT count(*) FROM walks WHERE source = 'enrolment'").fetchone()
+    if count > MOST_ENROLLED:
+        raise InputError(f"a site holds at most {MOST_ENROLLED} enrolled walks")
+    return added
+
+
+def insert(database: Connection, views: Examined, **columns: Any) -> None:
+    columns["seconds"] = max((walk.duration for walk, _ in views), default=0)
+    walk_id = database.execute(
+        f"INSERT INTO walks ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", columns
+    ).lastrowid
+    for walk, features in views:
+        brief, arrays = features.to_bytes(), _encoded(walk)
+        about = walk_id, features.link, _digest(walk, features.link), len(brief) + len(arrays)
         database.execute(
-            "INSERT INTO walks (person_id, visit, digest, seconds, arrays) VALUES (?, ?, ?, ?, ?)",
-            (person, visit, digest, walk.duration, _encoded(walk)),
+            "INSERT INTO views (walk_id, link, digest, bytes, features_version, features, arrays)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (*about, FEATURES_VERSION, brief, arrays),
         )
-    if len(known) > MOST_WALKS or len(set(known.values())) > MOST_PEOPLE:
-        raise InputError(f"a site holds at most {MOST_PEOPLE} people and {MOST_WALKS} walks")
-    return len(known) - before
 
 
-def erase(database: Connection, name: str) -> None:
-    """Delete a person, all that was fitted with them, and their name in past events."""
-    if not database.execute("DELETE FROM people WHERE name = ?", (name,)).rowcount:
-        known = ", ".join(person.name for person in people(database)) or "nobody"
-        raise InputError(f"{name!r} is not enrolled; the site has {known}")
-    database.execute("DELETE FROM models")
-    database.execute("UPDATE events SET person = NULL WHERE person = ?", (name,))
+def amplitudes(database: Connection, view: int) -> Walk:
+    (stored,) = database.execute("SELECT arrays FROM views WHERE id = ?", (view,)).fetchone()
+    try:
+        arrays = np.load(io.BytesIO(stored), allow_pickle=False)
+        plain = json.loads(arrays["json"].item())
+        shape = PacketShape(plain["layout.subcarriers"], tuple(map(tuple, plain["layout.links"])))
+        relative = arrays["relative"].astype(np.float32)
+        since_version_2 = arrays.get("still"), bool(arrays.get("is_piece"))
+        return Walk(arrays["times"], relative, arrays["profile"], shape, *since_version_2)
+    except (zipfile.BadZipFile, ValueError, KeyError, EOFError) as error:
+        raise SiteError(f"the site's database is damaged ({error})") from error
+
+
+def day_of(unix: float) -> str:
+    """The visit that a walk belongs to unless it is given one."""
+    return str(date.fromtimestamp(unix))
+
+
+def _digest(walk: Walk, link: str) -> str:
+    return hashlib.sha256(walk.relative.astype(np.float16).tobytes() + link.encode()).hexdigest()
 
 
 def _encoded(walk: Walk) -> bytes:
     """The stored form of a walk. Its names and types are part of the site's format."""
     shape, file = walk.packet_shape, io.BytesIO()
+    still: dict[str, Any] = {} if walk.still is None else {"still": walk.still}
     np.savez(
         file,
         json=json.dumps({"layout.subcarriers": shape.subcarriers, "layout.links": shape.links}),
         times=walk.times,
         relative=walk.relative.astype(np.float16),
         profile=walk.profile,
+        is_piece=walk.is_piece,
+        **still,
     )
     return file.getvalue()
-
-
-def _decoded(stored: bytes) -> Walk:
-    try:
-        arrays = np.load(io.BytesIO(stored), allow_pickle=False)
-        plain = json.loads(arrays["json"].item())
-        shape = PacketShape(plain["layout.subcarriers"], tuple(map(tuple, plain["layout.links"])))
-        return Walk(
-            arrays["times"], arrays["relative"].astype(np.float32), arrays["profile"], shape
-        )
-    except (zipfile.BadZipFile, ValueError, KeyError, EOFError) as error:
-        raise SiteError(f"the site's database is damaged ({error})") from error

@@ -1,0 +1,48 @@
+"""Judged walks, which are kept for a while so that they can still become lessons."""
+
+from sqlite3 import Connection
+
+from csiwatch.site import at_home, people, walks
+
+KEPT_DAYS = 14
+KEPT_BYTES = 250_000_000
+MOST_LESSONS = 2000
+MOST_LESSONS_OF_A_KIND = 300
+"""For each resident, room and source, so that one busy hall does not push out the rest."""
+_BYTES = "(SELECT total(bytes) FROM views WHERE walk_id = walks.id)"
+_IS_LESSON = "source != 'enrolment'"
+
+
+def keep(
+    database: Connection, views: walks.Examined, *, event: str, unix: float, room: str
+) -> None:
+    """Store a walk under its event's id, with who was alone at home."""
+    alone = at_home.read(database).alone(unix)
+    alone_id = people.find(database, alone) if alone else None
+    visit = walks.day_of(unix)
+    walks.insert(database, views, visit=visit, event=event, unix=unix, room=room, alone_id=alone_id)
+    prune(database, unix)
+
+
+def prune(database: Connection, now: float) -> None:
+    """Delete the judged walks that are past the limits and have taught nothing."""
+    database.execute(
+        "DELETE FROM walks WHERE label IS NULL"
+        " AND abs(unix - ?) > 86400 * min(?, (SELECT days FROM retention))",
+        (now, KEPT_DAYS),
+    )
+    _delete_past(database, KEPT_BYTES, "label IS NULL", _BYTES, "ORDER BY id DESC")
+
+
+def prune_lessons(database: Connection) -> None:
+    """The oldest make way, and corrections last. Enrolled walks are never deleted."""
+    of_a_kind = "PARTITION BY label, person_id, room, source ORDER BY id DESC"
+    _delete_past(database, MOST_LESSONS_OF_A_KIND, _IS_LESSON, "1", of_a_kind)
+    _delete_past(database, MOST_LESSONS, _IS_LESSON, "1", "ORDER BY source = 'at home', id DESC")
+
+
+def _delete_past(database: Connection, limit: int, which: str, size: str, order: str) -> None:
+    running = f"SELECT id, sum({size}) OVER ({order}) AS so_far FROM walks WHERE {which}"
+    database.execute(
+        f"DELETE FROM walks WHERE id IN (SELECT id FROM ({running}) WHERE so_far > ?)", (limit,)
+    )

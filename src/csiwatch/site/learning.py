@@ -1,0 +1,50 @@
+"""Turning the stored walks of residents who were alone at home into lessons."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from csiwatch.site import judged, lessons
+from csiwatch.site.database import transaction
+from csiwatch.site.serving import Memory, ViewId
+from csiwatch.site.teaching import LoneStay, LoneWalk, sort_out, stays_of
+
+_WAITING = """SELECT name, room, walks.id, unix, visit, views.id, digest FROM walks
+    JOIN people ON people.id = alone_id JOIN views ON walk_id = walks.id ORDER BY unix"""
+_LEARNT_ON = """SELECT visit, count(*) FROM walks JOIN people ON people.id = person_id
+    WHERE source = 'at home' AND name = ? AND room = ? GROUP BY visit"""
+
+
+class Learner:
+    def __init__(self, folder: Path, memory: Memory) -> None:
+        self._folder, self._memory = folder, memory
+        self._weighed: dict[tuple[str, str], set[int]] = {}
+
+    def learn(self, now: float) -> int:
+        """Returns how many walks became lessons. Only a stay that has newly ended costs time."""
+        waiting: dict[tuple[str, str], dict[int, LoneWalk]] = defaultdict(dict)
+        views: dict[int, list[ViewId]] = defaultdict(list)
+        with transaction(self._folder) as database:
+            for name, room, walk, unix, day, *view in database.execute(_WAITING):
+                waiting[name, room][walk] = LoneWalk(walk, unix, day)
+                views[walk].append(ViewId(*view))
+        count = 0
+        for place, walks in waiting.items():
+            stays = stays_of([*walks.values()], now)
+            ended = {walk.id for stay in stays for walk in stay}
+            if not ended <= self._weighed.get(place, set()):
+                count += self._weigh(*place, [self._loaded(stay, views) for stay in stays])
+                self._weighed[place] = ended
+        return count
+
+    def _loaded(self, stay: LoneStay, views: dict[int, list[ViewId]]) -> LoneStay:
+        return [replace(it, views=[*self._memory.features(views[it.id]).values()]) for it in stay]
+
+    def _weigh(self, name: str, room: str, stays: list[LoneStay]) -> int:
+        with transaction(self._folder) as database:
+            learnt_on = dict(database.execute(_LEARNT_ON, (name, room)))
+        learnt, refused = sort_out(self._memory.serving().recogniser, name, stays, learnt_on)
+        with transaction(self._folder, write=True) as database:
+            count = lessons.settle(database, learnt=learnt, refused=refused)
+            judged.prune_lessons(database)
+        return count

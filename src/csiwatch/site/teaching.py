@@ -1,0 +1,140 @@
+"""Which of the walks that were made while one resident was alone at home are theirs.
+
+No phone tells of a guest, so who is at home is never enough, and neither is a verdict:
+
+- A stay that fits what the site knows of that resident is learnt, and one that it doubts is not.
+- Any other is learnt only where the site misses the resident on most of their days alone, as it
+  does at first and after the room has changed. They are there on each of those days and a guest
+  is not, so the stay must fit those of the other days.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from csiwatch.identity.decision import gait_odds
+from csiwatch.identity.features import Features
+from csiwatch.identity.recogniser import Recogniser
+
+STAY_PAUSE_S = 120.0
+"""Walks in one room with less between them are taken for one person's."""
+MISSED_DAYS = 3
+MOST_A_DAY = 16
+"""So that no single day, and no single day's guest, outweighs the others."""
+_LONGEST_STAY = 8
+
+
+@dataclass(frozen=True)
+class LoneWalk:
+    id: int
+    unix: float
+    day: str
+    views: Sequence[Features] = ()
+
+
+LoneStay = Sequence[LoneWalk]
+
+
+def stays_of(walks: Sequence[LoneWalk], now: float) -> list[LoneStay]:
+    """The stays that are over, among one room's walks in order of time."""
+    stays: list[list[LoneWalk]] = []
+    for walk in walks:
+        if stays and _goes_on(stays[-1], walk.unix):
+            stays[-1].append(walk)
+        else:
+            stays.append([walk])
+    return [*stays[:-1]] if stays and _goes_on(stays[-1], now) else [*stays]
+
+
+def sort_out(
+    recogniser: Recogniser, name: str, stays: Sequence[LoneStay], learnt_on: Mapping[str, int]
+) -> tuple[set[int], set[int]]:
+    """The ids of the walks to learn as `name`'s, and of those never to; the rest must wait.
+
+    `learnt_on` gives the number of walks that who was at home has taught on each day so far.
+    """
+    fitting: list[LoneStay] = []
+    waiting: list[LoneStay] = []
+    for stay in filter(None, (_whole_walks(recogniser, stay) for stay in stays)):
+        if not _is_doubted(recogniser, stay, name):
+            (fitting if _fits(recogniser, stay, name) else waiting).append(stay)
+    recognised = {*learnt_on, *_days(fitting)}
+    waiting = [stay for stay in waiting if stay[0].day not in recognised]
+    missed = _days(waiting)
+    if len(missed) >= MISSED_DAYS and len(missed) > sum(day > min(missed) for day in recognised):
+        alike = list(_fitting_other_days(recogniser, waiting, name))
+        if len(_days(alike)) >= MISSED_DAYS and 2 * len(alike) > len(waiting):
+            fitting, waiting = [*fitting, *alike], []
+    learnt = set(_within_quota(fitting, Counter(learnt_on)))
+    return learnt, _ids(stays) - _ids(waiting) - learnt
+
+
+def _goes_on(stay: LoneStay, unix: float) -> bool:
+    return len(stay) < _LONGEST_STAY and unix - stay[-1].unix < STAY_PAUSE_S
+
+
+def _whole_walks(recogniser: Recogniser, stay: LoneStay) -> LoneStay:
+    kept = (
+        replace(walk, views=[v for v in walk.views if recogniser.weigh_features(v).is_walk])
+        for walk in stay
+    )
+    return [walk for walk in kept if walk.views]
+
+
+def _is_doubted(recogniser: Recogniser, stay: LoneStay, name: str) -> bool:
+    """A resident who is not learnt yet may well be taken for another, which shows nothing."""
+    return any(
+        recogniser.knows(views[-1], name) and recogniser.doubt(views, name)
+        for views in _by_link(stay)
+    )
+
+
+def _fits(recogniser: Recogniser, stay: LoneStay, name: str) -> bool:
+    """It gets their name, or its gait is likelier to be theirs than anybody's."""
+    for views in _by_link(stay):
+        *earlier, last = map(recogniser.weigh_features, views)
+        odds = gait_odds(last.clues, [walk.clues for walk in earlier], steps=True)
+        if odds.get(name, 0) > 0 or last.after(earlier).person == name:
+            return True
+    return False
+
+
+def _fitting_other_days(
+    recogniser: Recogniser, stays: Sequence[LoneStay], name: str
+) -> Iterator[LoneStay]:
+    learnt = recogniser.roster
+    for day, own in groupby(stays, lambda stay: stay[0].day):
+        others = [walk for stay in stays if stay[0].day != day for walk in stay]
+        views, days = zip(*((it, walk.day) for walk in others for it in walk.views), strict=True)
+        supposed = replace(
+            learnt,
+            walks=[*learnt.walks, *views],
+            people=[*learnt.people, *[name] * len(views)],
+            visits=[*learnt.visits, *days],
+        )
+        witness = Recogniser.fit(supposed)
+        whole = (_whole_walks(witness, stay) for stay in own)
+        yield from (stay for stay in whole if _fits(witness, stay, name))
+
+
+def _within_quota(stays: Sequence[LoneStay], counts: Counter[str]) -> Iterator[int]:
+    for walk in (walk for stay in stays for walk in stay):
+        counts[walk.day] += 1
+        if counts[walk.day] <= MOST_A_DAY:
+            yield walk.id
+
+
+def _by_link(stay: LoneStay) -> list[list[Features]]:
+    views = sorted((view for walk in stay for view in walk.views), key=lambda view: view.link)
+    return [list(own) for _, own in groupby(views, lambda view: view.link)]
+
+
+def _days(stays: Sequence[LoneStay]) -> set[str]:
+    return {stay[0].day for stay in stays}
+
+
+def _ids(stays: Sequence[LoneStay]) -> set[int]:
+    return {walk.id for stay in stays for walk in stay}
