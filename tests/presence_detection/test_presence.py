@@ -162,6 +162,12 @@ def test_a_change_of_subcarriers_or_antennas_does_not_hide_a_sleeper():
     assert "empty" not in states([wide[:1000], fewer, narrow])
 
 
+def test_pacing_to_and_fro_has_no_breathing_rate():
+    hall = Home(1, rate=30).timeline(90, people=[0], pause_s=(0, 0)).record()
+    assert not any(it.breaths_per_min for it in csiwatch.presence(hall) if it.state == "moving")
+    assert "empty" not in states(hall)
+
+
 def test_memory_stays_flat():
     pipeline, room, kept = Pipeline(presence=True), empty_room(), []
     for turn in range(12):

@@ -86,7 +86,7 @@ class PresenceDetector:
 
     def _end_motion(self, time: float) -> None:
         hold_s = self._tuning.after_rest_s if self._has_rested else self._tuning.after_motion_s
-        if self._may_be_leaving(time):
+        if self._moving_since is None or time - self._moving_since >= self._tuning.leaving_s:
             self._start_anew(time)
         self._moving_since = None
         # A link may catch only a moment of somebody leaving, so a fidget ends a long hold too.
@@ -113,59 +113,42 @@ class PresenceDetector:
         self._tracker, self._steps = RhythmTracker(self._frames, time), 0
         self._held_until, self._breathing_s, self._is_breathing = -math.inf, 0.0, False
 
-    def _may_be_leaving(self, time: float) -> bool:
-        since = self._moving_since
-        return since is not None and time - since >= self._tuning.leaving_s
-
     @property
     def _next_step(self) -> float:
         return self._tracker.start + (self._steps + 1) * STEP_S
 
     def _advance(self, until: float) -> None:
         while self._lost_since is None and (time := self._next_step) <= until:
-            since = self._moving_since
-            if since is not None and self._tracker.start < since and self._may_be_leaving(time):
-                self._start_anew(since)  # only breathing that is itself the motion has a rate
-                continue
             self._steps += 1
-            is_fidgeting = since is not None and self._tracker.start < since
-            if self._steps * STEP_S >= SHORTEST_S and not is_fidgeting:
+            # Motion has no rate: pacing to and fro is as regular as breathing.
+            if self._moving_since is None and self._steps * STEP_S >= SHORTEST_S:
                 self._step(time)
 
     def _step(self, time: float) -> None:
         tuning, rhythm = self._tuning, self._tracker.measure(time)
-        is_seen = rhythm.strength >= self._needed(time) and rhythm.coverage >= tuning.least_coverage
-        is_recent = is_seen and rhythm.recent_strength >= tuning.recent_strength
-        is_moving = self._moving_since is not None
-        state = "moving" if is_moving else self._judge_stillness(time, rhythm, is_seen, is_recent)
-        self._tell(Reading(time, state, rhythm.per_min if is_recent else None, rhythm))
+        is_covered = rhythm.coverage >= tuning.least_coverage
+        self._is_breathing = is_covered and rhythm.strength >= self._needed(time)
+        rate = None
+        if self._is_breathing and rhythm.recent_strength >= tuning.recent_strength:
+            self._breathing_s += STEP_S
+            hold_s = min(tuning.hold_ratio * self._breathing_s, tuning.longest_hold_s)
+            self._held_until = max(self._held_until, time + hold_s)
+            self._has_rested, self._last_strength, rate = True, rhythm.strength, rhythm.per_min
+        state: PresenceState = "still"
+        if not self._is_breathing and time >= self._held_until:
+            self._breathing_s, self._has_rested = 0.0, False
+            can_see = is_covered and rhythm.noise <= tuning.most_noise
+            state = "empty" if can_see and self._steps * STEP_S >= tuning.clearing_s else "unknown"
+        self._tell(Reading(time, state, rate, rhythm))
 
     def _needed(self, time: float) -> float:
         """The strength that counts as breathing: the less likely it is, the more."""
-        if self._moving_since is not None:
-            return self._tuning.unlikely_strength
+        tuning = self._tuning
         if self._is_breathing:
-            return self._tuning.kept_share * self._tuning.found_strength
-        is_vacant = (
-            self.latest.state == "empty" and time - self._state_since > self._tuning.vacant_s
-        )
-        if is_vacant or self._last_strength >= self._tuning.plain_strength:
-            return self._tuning.unlikely_strength
-        return self._tuning.found_strength
-
-    def _judge_stillness(
-        self, time: float, rhythm: Rhythm, is_seen: bool, is_recent: bool
-    ) -> PresenceState:
-        tuning, self._is_breathing = self._tuning, is_seen
-        if is_recent:
-            self._breathing_s, self._last_strength = self._breathing_s + STEP_S, rhythm.strength
-            hold_s = min(tuning.hold_ratio * self._breathing_s, tuning.longest_hold_s)
-            self._held_until, self._has_rested = max(self._held_until, time + hold_s), True
-        if is_seen or time < self._held_until:
-            return "still"
-        self._breathing_s, self._has_rested = 0.0, False
-        can_see = rhythm.coverage >= tuning.least_coverage and rhythm.noise <= tuning.most_noise
-        return "empty" if can_see and self._steps * STEP_S >= tuning.clearing_s else "unknown"
+            return tuning.kept_share * tuning.found_strength
+        is_vacant = self.latest.state == "empty" and time - self._state_since > tuning.vacant_s
+        is_unlikely = is_vacant or self._last_strength >= tuning.plain_strength
+        return tuning.unlikely_strength if is_unlikely else tuning.found_strength
 
     def _tell(self, reading: Reading) -> None:
         if reading.state != self.latest.state:

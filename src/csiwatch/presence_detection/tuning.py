@@ -18,7 +18,7 @@ class PresenceTuning(NamedTuple):
 
     # Nobody arrives or leaves without moving
     unlikely_strength: float = CLEAR_STRENGTH
-    """This strength is needed during motion, once the room has been empty..."""
+    """This strength is needed once the room has been empty..."""
     vacant_s: float = 90.0
     """...for this long, and to find again somebody whose breathing was..."""
     plain_strength: float = 6.0

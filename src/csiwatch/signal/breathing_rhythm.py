@@ -87,8 +87,8 @@ class RhythmTracker:
 def breathing(recording: Recording) -> float | None:
     """Breaths a minute of somebody who keeps still, or None if no breathing is clear.
 
-    It is the median over the recording, which needs to last about 30 s. For the rate over time,
-    see `csiwatch.presence`.
+    It is the median over the recording, which needs to last about 30 s. Regular pacing passes
+    for breathing here; `csiwatch.presence` leaves motion out, and gives the rate over time.
 
     Example:
         >>> from csiwatch.simulation import rest
