@@ -169,6 +169,14 @@ def test_boards_are_never_mixed(read_bytes, key, names, own_clock_s):
     assert_allclose(np.diff(other.times), 0.1)
 
 
+def test_senders_with_names_are_not_mixed_and_a_measurement_is_no_board(read_bytes):
+    rows = [record | {"tx": "hall", "link": n / 7} for n, record in enumerate(RECORDS)]
+    rows += [{"time_s": n / 20 + 0.01, "amps": [9] * 52, "tx": "attic"} for n in range(9)]
+    recording = read_bytes(lines(sorted(rows, key=lambda row: row["time_s"])))
+    check(recording, SIZES)
+    assert "00:00:00:00:00:02 is 'attic'" in recording.source.notes[0]
+
+
 def test_boards_listed_in_each_line_and_of_different_widths(read_bytes):
     def line(n):
         nodes = [{"node_id": 3, "amplitude": SIZES[n].tolist()}]

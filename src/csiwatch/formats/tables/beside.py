@@ -10,27 +10,34 @@ from numpy.typing import NDArray
 
 from csiwatch.formats.datasets.names import BOARD, RSSI, is_clock_name, last_word
 from csiwatch.formats.records import MOST_NODES
-from csiwatch.formats.senders import parse_sender
+from csiwatch.formats.senders import parse_sender, sender_name
 from csiwatch.formats.tables.cells import Row, number, numbers, seconds
+
+LABELS = ("node", "sender", "transmitter")
+"""A sender has an address, and a transmitter only a name."""
 
 _ADDRESS = re.compile(r"([0-9a-f]{2}[:-]){5}[0-9a-f]{2}", re.IGNORECASE)
 _SENDER = re.compile(r"(sender|transmitter|tx|src|source|peer)?_?(mac|bssid)(_addr\w*)?")
+_NAMED_SENDER = re.compile(r"(sender|transmitter|tx|src|source)[ _]?(id|name|node)?")
 _RECEIVER = re.compile(r"de?st|(^|[\W_])(to|da|ra)($|[\W_])")
 _MOST_COLUMNS = 16
 
 
 def find_beside(names: list[str], body: Sequence[Row], others: Iterable[int]) -> dict[str, int]:
-    """Which of the `others` columns are of use, as `rssi`, `sender`, `node` or a clock's name."""
+    """Which of the `others` columns are of use, as `rssi`, a clock's name, or one of `LABELS`."""
     beside: dict[str, int] = {}
     boards: list[tuple[int, int]] = []
     for column in others:
         name, cells = names[column], [row[column] for row in body if column < len(row)]
         text = next((cell.strip() for cell in cells if cell and isinstance(cell, str)), "")
-        if board := BOARD.fullmatch(last_word(name)):
+        labels = len({*map(str, cells)})
+        if (board := BOARD.fullmatch(last_word(name))) and labels <= max(2, len(cells) / 3):
             boards.append((board.lastindex or 0, column))
         elif _ADDRESS.fullmatch(text) or (text and _SENDER.fullmatch(last_word(name))):
             if not _RECEIVER.search(name):
                 beside.setdefault("sender", column)
+        elif _NAMED_SENDER.fullmatch(last_word(name)) and 1 < labels <= max(2, len(cells) / 3):
+            beside.setdefault("transmitter", column)
         elif RSSI.fullmatch(last_word(name)):
             beside.setdefault("rssi", column)
         elif ":" in text and np.isfinite(seconds(text)):  # dates and times of day become seconds
@@ -43,6 +50,8 @@ def find_beside(names: list[str], body: Sequence[Row], others: Iterable[int]) ->
                 beside[_clock_name(name, column)] = column
             elif ((values > -100) & (values < -5)).all() and np.ptp(values):
                 beside.setdefault("rssi", column)
+    if "sender" in beside:
+        beside.pop("transmitter", None)
     chosen = {"node": min(boards)[1]} if boards else {}
     return chosen | dict(list(beside.items())[:_MOST_COLUMNS])
 
@@ -59,14 +68,15 @@ def _clock_name(name: str, column: int) -> str:
 
 
 class BesideReader:
-    """Turns the cells of these columns into numbers. Boards are counted as they appear."""
+    """Turns the cells of these columns into numbers. Names are counted as they appear."""
 
     def __init__(self) -> None:
         self._boards: dict[str, int] = {}
+        self._senders: dict[str, int] = {}
 
     def read(self, name: str, cells: Sequence[Any] | NDArray[Any]) -> NDArray[np.float64]:
-        if name in ("node", "sender"):
-            parse = self._board if name == "node" else _address
+        if name in LABELS:
+            parse = {"node": self._board, "sender": _address, "transmitter": self._sender}[name]
             labels = [*map(str, cells)]
             known = {label: parse(label) for label in dict.fromkeys(labels)}
             return np.array([known[label] for label in labels], float)
@@ -76,7 +86,7 @@ class BesideReader:
         return np.array([*map(seconds, cells)], float)
 
     def nodes(self) -> tuple[NDArray[np.float64], list[str]]:
-        """The node of each board that was counted, NaN for no board, and a note on named ones.
+        """The node of each board that was counted, NaN for no board, and notes on any names.
 
         A board keeps the number that ends its name, unless some have none or share one.
         """
@@ -88,7 +98,13 @@ class BesideReader:
         nodes = dict(zip(names, found, strict=False))
         named = [f"node {node} is {name!r}" for name, node in nodes.items() if name != str(node)]
         notes = ["of its boards, " + ", ".join(named[:8])] if named and len(nodes) > 1 else []
+        senders = [f"{sender_name(it)} is {name!r}" for name, it in self._senders.items()]
+        notes += ["of its senders, " + ", ".join(senders[:8])] if senders else []
         return np.array([nodes.get(name, np.nan) for name in self._boards], float), notes
+
+    def _sender(self, label: str) -> float:
+        has_room = len(self._senders) < MOST_NODES
+        return self._senders.setdefault(label, len(self._senders) + 1) if has_room else 0
 
     def _board(self, label: str) -> float:
         value = number(label).real

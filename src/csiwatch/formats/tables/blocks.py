@@ -72,32 +72,38 @@ def from_rows(rows: Sequence[Row], columns: Columns) -> Block:
 
 
 def from_batch(batch: Any, columns: Columns, names: Sequence[str]) -> Block:
-    """From an Arrow batch whose CSI columns are numbers. `names` has its name for each column."""
+    """From an Arrow batch, which has these `names` for the columns. It counts no rows."""
     from pyarrow import types
 
     def matrix(which: Sequence[int]) -> Any:
         some = batch.select([names[column] for column in which])
-        return np.asarray(some.to_tensor(null_to_nan=True))
+        return np.asarray(some.to_tensor(null_to_nan=True, row_major=False))
 
     beside = {}
     for name, column in columns.beside.items():
         cells = batch[names[column]]
         numeric = types.is_floating(cells.type) or types.is_integer(cells.type)
         beside[name] = matrix([column])[:, 0] if numeric else cells.to_pylist()
-    csi = Group(np.arange(len(batch)), matrix(columns.csi.ravel().tolist()))
-    return Block([csi], beside, Counter())
+    positions = columns.csi.ravel().tolist()
+    if columns.listed:
+        csi = [*_listed([batch[names[column]].to_pylist() for column in positions])]
+    else:
+        csi = [Group(np.arange(len(batch)), matrix(positions))]
+    return Block(csi, beside, Counter())
 
 
-def _csi(rows: list[Row], columns: Columns, extra: int) -> Iterator[Group]:
-    if not columns.listed:
-        first, last = columns.csi.flat[0], columns.csi.flat[-1]
-        pick = (
-            itemgetter(slice(first, last + 1 + extra)) if extra else itemgetter(*columns.csi.flat)
-        )
-        values = numbers([*map(pick, rows)], np.complex64 if columns.complex_cells else np.float32)
-        yield Group(np.arange(len(rows)), values)
-        return
-    real, *imaginary = ([*lists([row[column] for row in rows])] for column in columns.csi)
+def _csi(rows: list[Row], columns: Columns, extra: int) -> Iterable[Group]:
+    if columns.listed:
+        return _listed([[row[column] for row in rows] for column in columns.csi])
+    first, last = columns.csi.flat[0], columns.csi.flat[-1]
+    pick = itemgetter(slice(first, last + 1 + extra)) if extra else itemgetter(*columns.csi.flat)
+    values = numbers([*map(pick, rows)], np.complex64 if columns.complex_cells else np.float32)
+    return [Group(np.arange(len(rows)), values)]
+
+
+def _listed(columns: list[list[Any]]) -> Iterator[Group]:
+    """From one column of lists, or from two with the real and the imaginary parts."""
+    real, *imaginary = ([*lists(cells)] for cells in columns)
     if not imaginary:
         yield from real
     for one, other in ((a, b) for parts in imaginary for a in real for b in parts):

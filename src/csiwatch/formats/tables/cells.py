@@ -3,7 +3,7 @@
 import re
 from binascii import a2b_base64
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -58,6 +58,9 @@ def _spelled_number(cell: str) -> complex:
 def numbers(rows: Sequence[Row], dtype: type[np.inexact[Any]]) -> NDArray[Any]:
     """Rows of one length as a matrix, with NaN for cells that are no number."""
     with np.errstate(over="ignore"):
+        with suppress(TypeError, ValueError):
+            if dtype is np.float32 and len(rows) > 1:
+                return _parsed(map("\t".join, rows), "\t").reshape(len(rows), len(rows[0]))
         with suppress(TypeError, ValueError, OverflowError):
             if (matrix := np.array(rows, dtype)).ndim == 2:
                 return matrix
@@ -111,19 +114,21 @@ def items(cell: Any) -> NDArray[Any] | None:
 
 
 def lists(cells: Sequence[Any]) -> Iterator[Group]:
-    """The `items` of the cells that have them. Lists in text are parsed many at a time."""
-    alike: dict[tuple[int, int], list[int]] = defaultdict(list)
-    singly: list[int] = []
+    """The `items` of the cells that have them. Plain lists are converted many at a time."""
+    alike: dict[tuple[type, int], list[int]] = defaultdict(list)
     for row, cell in enumerate(cells):
-        if isinstance(cell, str) and cell[:1] == "[" and cell.count("[") == 1:
-            alike[cell.count(",") or cell.count(" "), cell.endswith("]")].append(row)
+        if type(cell) is str and cell[:1] == "[" and cell[-1] == "]":
+            alike[str, cell.count(",") or cell.count(" ")].append(row)
         else:
-            singly.append(row)
-    for (separators, closed), rows in alike.items():
-        if closed and separators >= FEWEST_SUBCARRIERS:
-            lines = [cells[row][1:-1].replace(",", " ") + " 0" for row in rows]  # none is empty
-            with suppress(ValueError):
-                values = np.loadtxt(lines, np.float32, comments=None, ndmin=2)[:, :-1]
+            alike[list, len(cell) if type(cell) is list else 0].append(row)
+    singly: list[int] = []
+    for (kind, size), rows in alike.items():
+        with suppress(TypeError, ValueError, OverflowError), np.errstate(over="ignore"):
+            if kind is str:
+                values = _parsed(cells[row][1:-1].replace(",", " ") for row in rows)
+            else:
+                values = np.array([cells[row] for row in rows] if size else [], np.float32)
+            if len(values) == len(rows) and _if_many(values[0]) is not None:
                 yield Group(np.array(rows), values)
                 continue
         singly += rows
@@ -133,6 +138,12 @@ def lists(cells: Sequence[Any]) -> Iterator[Group]:
             shapes[found.shape][row] = found
     for by_row in shapes.values():
         yield Group(np.array([*by_row]), np.array([*by_row.values()]))
+
+
+def _parsed(lines: Iterable[str], separator: str | None = None) -> NDArray[np.float32]:
+    """Several times faster than converting each cell. A last column keeps blank lines in."""
+    ended = [f"{line}{separator or ' '}0" for line in lines]
+    return np.loadtxt(ended, np.float32, comments=None, delimiter=separator, ndmin=2)[:, :-1]
 
 
 def _is_broken(text: str) -> bool:

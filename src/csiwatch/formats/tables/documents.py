@@ -96,18 +96,18 @@ def records(value: Any, prefix: str = "") -> list[Record]:
     flat: Record = {}
     packets: list[Record] = []
     for key, item in value.items():
-        is_objects = isinstance(item, list) and item and isinstance(item[0], dict)
-        if is_objects and _are_subcarriers(item):
+        is_objects = type(item) is list and item and type(item[0]) is dict
+        if not (is_objects or type(item) is dict):
+            flat[prefix + key] = item
+        elif is_objects and _are_subcarriers(item):
             flat |= {f"{prefix}{key}.{part}": [it.get(part) for it in item] for part in item[0]}
-        elif is_objects or isinstance(item, dict):
+        else:
             inner = records(item, f"{prefix}{key}.")
             if len(inner) == 1:
                 flat |= inner[0]
-            elif not packets or _PACKETS.search(key.lower()):
-                packets = inner if _PACKETS.search(key.lower()) or not prefix else packets
-        else:
-            flat[prefix + key] = item
-    return [flat | packet for packet in packets] or [flat]
+            elif _PACKETS.search(key.lower()) or not (packets or prefix):
+                packets = inner
+    return [flat | packet for packet in packets] if packets else [flat]
 
 
 def _rows_of_frame(value: Any) -> list[Record]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.formats.datasets.names import SUMMARY
+from csiwatch.formats.tables.beside import LABELS
 from csiwatch.formats.tables.blocks import MOST_SUMMARY_ROWS, Block, Sheet, from_batch, from_rows
 from csiwatch.formats.tables.cells import Row
 from csiwatch.formats.tables.columns import Columns
@@ -101,7 +102,7 @@ def _split(line: str, separator: str) -> Row:
 
 
 def _blocks(file: IO[bytes], separator: str, columns: Columns) -> Iterator[Block]:
-    regular = not (columns.listed or columns.complex_cells) and columns.width <= _MOST_ARROW_COLUMNS
+    regular = (columns.listed or not columns.complex_cells) and columns.width <= _MOST_ARROW_COLUMNS
     arrow = _ArrowReader(separator, columns) if regular else None
     above = columns.header.first_row
     for data in whole_lines(file):
@@ -118,7 +119,7 @@ def _blocks(file: IO[bytes], separator: str, columns: Columns) -> Iterator[Block
 
 
 class _ArrowReader:
-    """Reads blocks in which each line is a packet, with a number or a blank in each CSI column."""
+    """Reads blocks in which each line is a packet, whose CSI columns hold what they should."""
 
     def __init__(self, separator: str, columns: Columns) -> None:
         import pyarrow
@@ -131,16 +132,19 @@ class _ArrowReader:
         text = "".join(first[column] for column in columns.csi.ravel().tolist())
         beside = {}
         for name, column in columns.beside.items():
-            numeric = name not in ("node", "sender") and count_numbers([first[column]])
+            numeric = name not in LABELS and count_numbers([first[column]])
             beside[self._names[column]] = pyarrow.float64() if numeric else pyarrow.string()
-        self._conversions = [  # whole numbers are read faster as such
+        kinds = [pyarrow.string() if columns.listed else pyarrow.float32()]
+        if not (columns.listed or {*text} & {*".,"}):
+            kinds.insert(0, pyarrow.int16())  # whole numbers are read faster as such
+        self._conversions = [
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(self._csi, kind) | beside,
                 include_columns=[*self._csi, *beside],
                 null_values=[""],
-                decimal_point="," if "," in text else ".",
+                decimal_point="," if "," in text and not columns.listed else ".",
             )
-            for kind in [pyarrow.int16()] * (not {*text} & {*".,"}) + [pyarrow.float32()]
+            for kind in kinds
         ]
 
     def read(self, data: bytes) -> Block | None:
@@ -151,7 +155,8 @@ class _ArrowReader:
         (batch,) = table.combine_chunks().to_batches()
         if all(batch[name].null_count for name in self._csi):
             return None  # it may have empty rows
-        return from_batch(batch, self._columns, self._names)
+        block = from_batch(batch, self._columns, self._names)
+        return block if sum(len(group.rows) for group in block.csi) == len(batch) else None
 
     def _table(self, data: bytes) -> Any:
         import pyarrow
