@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from csiwatch.errors import InputError
-from csiwatch.motion.paper.selection import kth_distances
+from csiwatch.motion.paper.neighbours import kth_distances
 
 _DISTANCES_WORTH_A_THREAD = 5_000_000
 

@@ -1,0 +1,46 @@
+"""Batcher's odd-even merge on tuples, which a kernel keeps in registers."""
+
+import numpy as np
+
+from csiwatch.compiled import kernel
+
+Run = tuple[np.int32, ...]
+
+
+@kernel()
+def _ordered(a: np.int32, b: np.int32) -> Run:
+    return min(a, b), max(a, b)
+
+
+@kernel()
+def _sort_4(a: Run) -> Run:
+    return _merge_2(_ordered(a[0], a[1]), _ordered(a[2], a[3]))
+
+
+@kernel(inline=True)
+def sort_8(a: Run) -> Run:
+    return _merge_4(_sort_4(a[:4]), _sort_4(a[4:]))
+
+
+@kernel()
+def _merge_2(a: Run, b: Run) -> Run:
+    even, odd = _ordered(a[0], b[0]), _ordered(a[1], b[1])
+    return even[:1] + _ordered(odd[0], even[1]) + odd[1:]
+
+
+@kernel()
+def _merge_4(a: Run, b: Run) -> Run:
+    even, odd = _merge_2(a[::2], b[::2]), _merge_2(a[1::2], b[1::2])
+    return even[:1] + _ordered_3(odd[:3], even[1:]) + odd[3:]
+
+
+@kernel(inline=True)
+def merge_8(a: Run, b: Run) -> Run:
+    even, odd = _merge_4(a[::2], b[::2]), _merge_4(a[1::2], b[1::2])
+    middle = _ordered_3(odd[:3], even[1:4]) + _ordered_3(odd[3:6], even[4:7])
+    return even[:1] + middle + _ordered(odd[6], even[7]) + odd[7:]
+
+
+@kernel()
+def _ordered_3(a: Run, b: Run) -> Run:
+    return _ordered(a[0], b[0]) + _ordered(a[1], b[1]) + _ordered(a[2], b[2])
