@@ -43,7 +43,7 @@ def open_and_close(image, reach):
     return image
 
 
-def segment(numerator, denominator, *, n_index=55, k=110, n_low=15, n_top=5, reach=25):
+def segment(numerator, denominator, *, n_index=55, k=110, n_low=15, n_top=5, reach=50):
     """The first and last packet of each interval."""
     densities = density((numerator / denominator).T, n_index, k)
     normalised = densities / densities.max(axis=1, keepdims=True)

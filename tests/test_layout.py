@@ -12,7 +12,7 @@ PUBLIC = set(csiwatch.__all__)
 TOP_TO_BOTTOM = [
     *("__main__", "cli", "live", "evaluation", "plots", "site", "home", "offline", "pipeline"),
     *("identity", "presence_detection", "motion", "signal", "simulation", "formats", "batch"),
-    *("events", "recording", "intervals", "arrays", "replacing", "compiled", "errors"),
+    *("events", "recording", "intervals", "arrays", "replacing", "compiled", "methods", "errors"),
 ]
 FILES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): file

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import Unpack
+from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 import numpy as np
 
@@ -13,11 +13,16 @@ from csiwatch.events import Event
 from csiwatch.formats.options import ReadOptions
 from csiwatch.identity.walks import View
 from csiwatch.intervals import Interval
+from csiwatch.methods import Method
 from csiwatch.pipeline import Pipeline
 from csiwatch.presence_detection import PresenceDetector, PresenceSpan, Reading
 from csiwatch.presence_detection.spans import SpanJoiner
 from csiwatch.presence_detection.tuning import DEFAULT, PresenceTuning
 from csiwatch.recording import Chunk, Recording, Source
+
+if TYPE_CHECKING:
+    from csiwatch.motion.paper import Analysis
+    from csiwatch.motion.rivals import Thresholded
 
 Input = Recording | str | PathLike[str] | Iterable[Chunk]
 """A recording, the path of a capture, or consecutive chunks."""
@@ -48,19 +53,29 @@ def segment(
 
     Args:
         recording: At least a second of CSI: a `Recording`, a capture's path, or chunks.
-        method: `"default"`, or `"paper"` for the published density method.
+        method: `"default"`, `"paper"` for the published density method, or one of its rivals:
+            `"variance"`, `"correlation"` or `"envelope"`.
         sensitivity: For the default method; see `Segmenter`.
         reading: For a path, the options of `read`.
     """
     if method == "default":
         return scan(Pipeline(sensitivity=sensitivity), chunks_of(recording, **reading)).intervals
-    if method != "paper":
-        raise InputError(f"unknown method {method!r}; the choices are 'default' and 'paper'")
+    if method not in get_args(Method):
+        raise InputError(f"unknown method {method!r}; the choices are {get_args(Method)}")
     if sensitivity != 1:
-        raise InputError("the paper's method finds its own threshold and takes no sensitivity")
-    from csiwatch.motion.paper import analyse
+        raise InputError(f"the {method} method finds its own threshold and takes no sensitivity")
+    return analyse_whole(whole(recording, **reading), method).intervals
 
-    return list(analyse(whole(recording, **reading)).intervals)
+
+def analyse_whole(recording: Recording, method: str, **settings: Any) -> "Analysis | Thresholded":
+    """By one of the methods that need all of a recording at once, which are all but the default."""
+    if method == "paper":
+        from csiwatch.motion.paper import analyse
+
+        return analyse(recording, **settings)
+    from csiwatch.motion.rivals import RIVALS
+
+    return RIVALS[method](recording, **settings)
 
 
 def presence(

@@ -73,15 +73,24 @@ def test_each_format_holds_what_the_library_finds(cli, name, format):
 
 
 def test_the_papers_parameters_reach_it(cli):
-    options = "--window 0.3 --neighbours 0.8 --low 0.4 --top 0.1 --morphology 0.2"
+    options = "--window 0.3 --neighbours 0.8 --low 0.4 --top 0.1 --morphology 0.2 --keep-corrupt"
     cli("segment", "in/walk.dat", "--method", "paper", "-o", "out.csv", *options.split())
     settings = {"window_s": 0.3, "neighbours": 0.8, "low": 0.4, "top": 0.1, "morphology_s": 0.2}
-    expected = analyse(csiwatch.read("in/walk.dat"), **settings).intervals
+    expected = analyse(csiwatch.read("in/walk.dat"), **settings, drop_corrupt=False).intervals
     found = [span.interval for span in read_labels("out.csv")[0].spans]
     np.testing.assert_allclose(spans(found), spans(expected), atol=1e-3)
 
 
-@pytest.mark.parametrize("method", ["default", "paper"])
+def test_a_rival_gives_what_the_library_does_and_is_drawn(cli):
+    cli("segment", "in/walk.dat", "--method", "correlation", "-o", "out.csv", "--plot", "out.png")
+    expected = csiwatch.segment("in/walk.dat", method="correlation")
+    found = [span.interval for span in read_labels("out.csv")[0].spans]
+    np.testing.assert_allclose(spans(found), spans(expected), atol=1e-3)
+    assert found
+    assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("method", ["default", "paper", "envelope"])
 def test_each_bad_file_gets_one_message_and_the_others_go_on(cli, method):
     walk = Path("in/walk.dat").read_bytes()
     bad = {"cut": walk[:50], "empty": b"", "foreign": b"Dear diary\n" * 99, "short": walk[:6450]}
@@ -96,7 +105,7 @@ def test_each_bad_file_gets_one_message_and_the_others_go_on(cli, method):
     assert {row["file"] for row in rows()} == {"in/empty room.dat", "in/walk.dat"}
 
 
-@pytest.mark.parametrize("method", ["default", "paper"])
+@pytest.mark.parametrize("method", ["default", "paper", "variance"])
 def test_gaps_and_skipped_data_are_reported(cli, method):
     walk = Path("in/walk.dat").read_bytes()
     record = len(walk) // len(WALK.record())
@@ -117,6 +126,8 @@ def test_gaps_and_skipped_data_are_reported(cli, method):
         ("in -o nowhere/out.csv", "no folder"),
         ("in -o out.txt", "one recording"),
         ("in --window 1", "--method paper"),
+        ("in --method variance --window 1", "--method paper"),
+        ("in --keep-corrupt", "not for the default"),
         ("in --sensitivity 0", "above 0"),
         ("in --method paper --sensitivity 2", "no --sensitivity"),
         ("in --method paper --low 0.9", "shares"),

@@ -16,6 +16,7 @@ from csiwatch.cli.plot_files import PlotFiles
 from csiwatch.cli.segment_job import SegmentJob
 from csiwatch.errors import InputError
 from csiwatch.formats.options import ReadOptions
+from csiwatch.methods import Method
 
 if TYPE_CHECKING:
     from csiwatch.formats.labels import Labels
@@ -37,7 +38,7 @@ def segment(
         typer.Option(help="Default: by the output's suffix, or a table."),
     ] = None,
     method: Annotated[
-        Literal["default", "paper"], typer.Option(help="'paper' is the published density method.")
+        Method, typer.Option(help="'paper' is the published density method; the rest, its rivals.")
     ] = "default",
     sensitivity: Annotated[
         float, typer.Option(help="2 finds motion half as strong; 0.5 needs twice as much.")
@@ -63,8 +64,12 @@ def segment(
         float | None, _paper_option("--top", "SHARE", "N_top over the subcarriers (1/6).")
     ] = None,
     morphology_s: Annotated[
-        float | None, _paper_option("--morphology", "SECONDS", "the shortest hole or speck (0.5).")
+        float | None, _paper_option("--morphology", "SECONDS", "the shortest hole or speck (1).")
     ] = None,
+    keep_corrupt: Annotated[
+        bool,
+        typer.Option("--keep-corrupt", help="Paper's method and rivals: drop no corrupt packets."),
+    ] = False,
 ) -> None:
     """Find the intervals in which somebody moved."""
     from csiwatch.formats.labels import audacity, document, format_of, render_labels
@@ -72,10 +77,13 @@ def segment(
     paper = _given(
         window_s=window_s, neighbours=neighbours, low=low, top=top, morphology_s=morphology_s
     )
-    if method == "default" and paper:
+    if method != "paper" and paper:
         raise InputError("--window, --neighbours, --low, --top, --morphology need --method paper")
-    if method == "paper" and sensitivity != 1:
-        raise InputError("the paper's method finds its own threshold and takes no --sensitivity")
+    if method != "default" and sensitivity != 1:
+        raise InputError(f"the {method} method finds its own threshold and takes no --sensitivity")
+    if method == "default" and keep_corrupt:
+        raise InputError("--keep-corrupt is not for the default method")
+    published = paper | {"drop_corrupt": not keep_corrupt}
     if plot:
         check_plot(plot)
     files = find_captures(paths, outputs=[output, plot])
@@ -85,7 +93,7 @@ def segment(
 
     job = SegmentJob(
         method=method,
-        settings=paper if method == "paper" else {"sensitivity": sensitivity},
+        settings={"sensitivity": sensitivity} if method == "default" else published,
         reading=reading,
         plots=PlotFiles.of(plot, files) if plot else None,
     )

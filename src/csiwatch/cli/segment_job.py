@@ -27,15 +27,17 @@ class SegmentJob:
         if self.method == "paper":
             from csiwatch.motion.paper import check_settings
 
-            check_settings(**self.settings)
-        elif not 0 < self.settings["sensitivity"] < math.inf:
+            check_settings(**{k: v for k, v in self.settings.items() if k != "drop_corrupt"})
+        elif self.method == "default" and not 0 < self.settings["sensitivity"] < math.inf:
             raise InputError("--sensitivity must be a number above 0")
 
     def __call__(self, file: str) -> dict[str, Any]:
         """The capture's labels as JSON holds them, with the notices for its user."""
         from csiwatch.formats.labels import Labels, Span, document
 
-        found, notices = self._paper(file) if self.method == "paper" else (self._default(file), [])
+        found, notices = (
+            (self._default(file), []) if self.method == "default" else self._whole(file)
+        )
         spans = [Span(interval) for interval in found.intervals]
         labels = Labels(file, spans, found.observed_s, found.source.start_unix)
         notices = [*source_notices(found.source), *notices, *gap_notices(found.gaps)]
@@ -59,18 +61,21 @@ class SegmentJob:
         self.plots.save(draw(whole(chunks), seen), file)
         return found
 
-    def _paper(self, file: str) -> tuple[Findings, list[str]]:
+    def _whole(self, file: str) -> tuple[Findings, list[str]]:
         from csiwatch.formats import read
-        from csiwatch.motion.paper import analyse
-        from csiwatch.offline import Findings
+        from csiwatch.motion.paper import Analysis
+        from csiwatch.offline import Findings, analyse_whole
 
         recording = read(file, **self.reading)
-        analysis = analyse(recording, **self.settings)
+        analysis = analyse_whole(recording, self.method, **self.settings)
         if self.plots:
-            from csiwatch.plots.paper_method import draw
+            from csiwatch.plots import paper_method, rivals
 
-            self.plots.save(draw(recording, analysis), file)
+            if isinstance(analysis, Analysis):
+                self.plots.save(paper_method.draw(recording, analysis), file)
+            else:
+                self.plots.save(rivals.draw(recording, analysis), file)
         found = Findings(analysis.intervals, analysis.gaps, recording.duration, recording.source)
-        unused = len(recording) - len(analysis.ratio.times)
-        notice = f"not used: {unused} packets that lack the antennas, repeat or lie alone"
+        unused = len(recording) - len(analysis.times)
+        notice = f"not used: {unused} packets that lack antennas, repeat, look corrupt or lie alone"
         return found, [notice] if unused else []

@@ -6,7 +6,7 @@ import pytest
 from benchmarks import plain_paper
 from csiwatch import Interval, Recording, read
 from csiwatch.errors import InputError
-from csiwatch.motion.paper import AntennaPair, analyse
+from csiwatch.motion.paper import AntennaPair, analyse, corrupt_packets, csi_ratio
 
 MOVED = Interval(4, 9)
 
@@ -24,7 +24,7 @@ def walk(rate=100, seed=0):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_whole_method_agrees_with_plain_numpy(seed, neighbours, k):
     recording = walk(seed=seed)
-    analysis = analyse(recording, pair=AntennaPair(0, 1), neighbours=neighbours)
+    analysis = analyse(recording, pair=AntennaPair(0, 1), neighbours=neighbours, drop_corrupt=False)
     expected = plain_paper.segment(recording.csi[:, :, 0, 0], recording.csi[:, :, 1, 0], k=k)
     assert (analysis.n_index, analysis.k, len(analysis.image)) == (55, k, 10)
     assert analysis.intervals == [Interval(first / 100, last / 100) for first, last in expected]
@@ -70,6 +70,24 @@ def test_a_dead_radio_is_a_gap_that_no_interval_spans(outage):
     analysis = analyse(recording)
     before, after = analysis.intervals
     assert analysis.gaps == [Interval(5.49, 7.5)] == [Interval(before.end, after.start)]
+
+
+@pytest.mark.parametrize("rate", [20, 100, 500])
+def test_a_corrupt_packet_is_motion_only_as_published(rate):
+    recording = walk(rate)
+    recording.csi[[int(1.5 * rate), int(11.5 * rate)], :, 0] *= 1.3
+    assert len(analyse(recording, drop_corrupt=False, morphology_s=0.5).intervals) == 3
+    assert len(analyse(recording, morphology_s=0.5).intervals) == 1
+
+
+def test_a_second_state_is_dropped_but_a_step_and_motion_are_kept():
+    recording = walk()
+    hopped = (np.random.default_rng(1).random(1300) < 0.1) & (recording.times < 3.5)
+    recording.csi[hopped, :, 0] *= 1.3
+    recording.csi[1100:, :, 0] *= 1.5
+    corrupt = corrupt_packets(csi_ratio(recording))
+    np.testing.assert_array_equal(corrupt[:380], hopped[:380])
+    assert corrupt[380:].sum() < 10
 
 
 def test_packets_alone_between_gaps_are_not_judged():

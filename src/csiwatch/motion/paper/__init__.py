@@ -7,6 +7,7 @@ Estimation with Commodity Wi-Fi Device", Sensors 26(11) 3303.
 from csiwatch.motion.paper.analysis import Analysis, analyse, check_settings
 from csiwatch.motion.paper.density import knn_density, spatial_density, temporal_density
 from csiwatch.motion.paper.fusion import fuse, normalise, truncate
+from csiwatch.motion.paper.packets import corrupt_packets, usable
 from csiwatch.motion.paper.regions import column_mean, find_intervals, open_and_close
 from csiwatch.motion.paper.threshold import histogram, valley_otsu
 from csiwatch.signal.antenna_ratio import (
@@ -25,6 +26,7 @@ __all__ = [
     "check_settings",
     "choose_pair",
     "column_mean",
+    "corrupt_packets",
     "csi_ratio",
     "find_intervals",
     "fuse",
@@ -36,5 +38,6 @@ __all__ = [
     "spatial_density",
     "temporal_density",
     "truncate",
+    "usable",
     "valley_otsu",
 ]

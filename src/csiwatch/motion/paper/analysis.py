@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal, get_args
 
 import numpy as np
@@ -13,15 +12,16 @@ from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
 from csiwatch.motion.paper.density import knn_density, spatial_density, temporal_density
 from csiwatch.motion.paper.fusion import LOW, TOP, Fusion, check_shares, fuse, normalise
+from csiwatch.motion.paper.packets import rate_of, unjudged, usable, whole_windows
 from csiwatch.motion.paper.regions import column_mean, find_intervals, open_and_close
 from csiwatch.motion.paper.threshold import histogram, valley_otsu
-from csiwatch.recording import GAP_S, Recording, gaps_in
+from csiwatch.recording import Recording
 from csiwatch.signal.antenna_ratio import AntennaPair, Ratio, csi_ratio
 
 Constraint = Literal["both", "spatial", "temporal"]
 
 WINDOW_S = 0.55
-MORPHOLOGY_S = 0.5
+MORPHOLOGY_S = 1.0
 MAX_N_INDEX = 5000
 """A window of 2.5 s on each side at 2,000 packets a second; the cost grows with it."""
 
@@ -47,6 +47,10 @@ class Analysis:
     gaps: list[Interval]
     """Where the recording has no usable packets, so that nothing is known."""
 
+    @property
+    def times(self) -> NDArray[np.float64]:
+        return self.ratio.times
+
 
 def analyse(
     recording: Recording,
@@ -58,6 +62,7 @@ def analyse(
     morphology_s: float = MORPHOLOGY_S,
     pair: AntennaPair | None = None,
     undo_quarter_turns: bool = True,
+    drop_corrupt: bool = True,
     constraint: Constraint = "both",
     fusion: Fusion | int = "truncated",
 ) -> Analysis:
@@ -72,6 +77,7 @@ def analyse(
         top: N_top, as a share of the subcarriers.
         morphology_s: Holes and specks shorter than this are removed.
         pair: See `csi_ratio`, also for `undo_quarter_turns`.
+        drop_corrupt: Leave out the packets that `corrupt_packets` finds; the paper does not.
         constraint: `spatial` and `temporal` are the paper's two ablations of the density.
         fusion: See `fuse`.
     """
@@ -84,13 +90,12 @@ def analyse(
         )
     if not recording.rate:
         raise _too_short(recording, window_s)
-    ratio = _without_repeats(csi_ratio(recording, pair=pair, undo_quarter_turns=undo_quarter_turns))
-    if len(ratio.times) < 2:
-        raise InputError("nothing to judge: the CSI is blank or never changes")
-    rate = Recording(ratio.values[:1].T, ratio.times).rate  # of the packets that have the pair
+    ratio = csi_ratio(recording, pair=pair, undo_quarter_turns=undo_quarter_turns)
+    ratio = usable(ratio, drop_corrupt=drop_corrupt)
+    rate = rate_of(ratio)
     n_index = max(1, round(window_s * rate))
     k = max(1, round(neighbours * 2 * n_index))
-    ratio, stretches = _whole_windows(ratio, 2 * n_index + 1)
+    ratio, stretches = whole_windows(ratio, 2 * n_index + 1)
     if not stretches:
         raise _too_short(recording, window_s)
     if n_index > MAX_N_INDEX:
@@ -117,7 +122,7 @@ def analyse(
         moving=moving,
         column_mean=share,
         intervals=[found for s in stretches for found in find_intervals(share[s], ratio.times[s])],
-        gaps=gaps_in(np.r_[recording.times[0], ratio.times, recording.times[-1]]),
+        gaps=unjudged(recording, ratio),
     )
 
 
@@ -146,30 +151,6 @@ def _too_short(recording: Recording, window_s: float) -> InputError:
         f"too short: the paper's method needs over {2 * window_s:g} s without a gap, "
         f"and there are {len(recording)} packets in {recording.duration:.2f} s"
     )
-
-
-def _without_repeats(ratio: Ratio) -> Ratio:
-    """Drop exact copies of the packet before, so that a frozen radio is a gap and not stillness."""
-    repeats = np.arange(1, len(ratio.times))
-    for row in ratio.values:
-        repeats = repeats[row[repeats] == row[repeats - 1]]
-    keep = np.ones(len(ratio.times), np.bool_)
-    keep[repeats] = False
-    return _only(ratio, keep) if len(repeats) else ratio
-
-
-def _only(ratio: Ratio, keep: NDArray[np.bool_]) -> Ratio:
-    return Ratio(ratio.values.compress(keep, axis=1), ratio.times[keep], ratio.pair)
-
-
-def _whole_windows(ratio: Ratio, window: int) -> tuple[Ratio, list[slice]]:
-    """Split at gaps, and drop what is shorter than a window: its density would be too high."""
-    cuts = np.flatnonzero(np.diff(ratio.times) > GAP_S) + 1
-    lengths = np.diff(cuts, prepend=0, append=len(ratio.times))
-    whole = lengths >= window
-    if not whole.all():
-        ratio = _only(ratio, np.repeat(whole, lengths))
-    return ratio, [slice(*ends) for ends in pairwise([0, *np.cumsum(lengths[whole]).tolist()])]
 
 
 def _density(
