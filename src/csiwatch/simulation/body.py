@@ -25,7 +25,7 @@ _STANDING: Floats = np.array(  # in body heights
     ]
 )
 _CROSS_SECTION_SHARES = np.array([0.28, 0.15, 0.15, 0.08, 0.04, 0.04, 0.08, 0.08, 0.05, 0.05])
-_CROSS_SECTION_M2 = 1.5  # walks then stand out a little less than real ones: benchmarks.realism
+CROSS_SECTION_M2 = 1.5  # walks then stand out a little less than real ones: benchmarks.realism
 _BREATH_M = 0.001
 
 
@@ -99,7 +99,7 @@ def embody(
     present: Interval | None = None,
 ) -> Mover:
     """Give a movement a body. Clothes and posture change each point's echo every time."""
-    echo = person.bulk * np.sqrt(_CROSS_SECTION_M2 * _CROSS_SECTION_SHARES / (4 * np.pi))
+    echo = person.bulk * np.sqrt(CROSS_SECTION_M2 * _CROSS_SECTION_SHARES / (4 * np.pi))
     reflectivity = echo * rng.lognormal(0, 0.25, POINTS) * np.exp(2j * np.pi * rng.random(POINTS))
     breaths_per_s, phase, facing = rng.uniform((0.2, 0, 0), (0.33, 2 * np.pi, 2 * np.pi))
     chest = breathing * _BREATH_M * np.array([np.cos(facing), np.sin(facing), 0])
