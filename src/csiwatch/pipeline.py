@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from csiwatch.events import Event, iso_time
 from csiwatch.identity.cutting import Cut, WalkCutter
+from csiwatch.identity.walk_onset import WalkOnsets
 from csiwatch.intervals import Interval
 from csiwatch.motion import Segmenter
 from csiwatch.motion.judging import Scores
@@ -28,6 +29,8 @@ class Pipeline:
         link: The name that the events carry.
         sensitivity: As for `Segmenter`.
         walks: Also give a `walk` event, with its `packets`, for each stretch of motion.
+        walking: Also give a `walking` event as soon as a motion shows to be somebody's walk, and
+            no robot or fan. It is repeated at most every 10 s. Its time is the walk's beginning.
         presence: Also give `presence` events, with the new `state`. A detector may be given.
         on_scores: Called with the motion scores, as they are judged.
 
@@ -43,6 +46,7 @@ class Pipeline:
         *,
         sensitivity: float = 1.0,
         walks: bool = False,
+        walking: bool = False,
         presence: bool | PresenceDetector = False,
         on_scores: Callable[[Scores], object] | None = None,
     ) -> None:
@@ -55,6 +59,7 @@ class Pipeline:
             sensitivity=sensitivity, on_gap=self._gaps.append, on_scores=on_scores
         )
         self._cutter = WalkCutter() if walks else None
+        self._onsets = WalkOnsets(sensitivity) if walking else None
         self._presence = PresenceDetector() if presence is True else presence or None
         self._back_at: float | None = None
 
@@ -103,6 +108,8 @@ class Pipeline:
             self._back_at = start
         if self._cutter:
             self._cutter.add(chunk)
+        if self._onsets:
+            self._onsets.add(chunk)
         if self._presence:
             self._presence.push(chunk)
         return self._with_presence([*self._report(ended)])
@@ -153,6 +160,7 @@ class Pipeline:
         if (start := self._segmenter.moving_since) is not None:
             yield from self._start_motion(start)
         yield from self._recover_if_steady(self.heard_until)
+        yield from self._walking(self._segmenter.settled_until)
         if self._cutter:
             settled = self._segmenter.settled_until
             yield from map(self._walk, self._cutter.pieces(lasts_until=settled))
@@ -180,9 +188,14 @@ class Pipeline:
             self.state = "motion"
             if self._cutter:
                 self._cutter.begin(start)
+            if self._onsets:
+                self._onsets.begin(start)
             yield self.event("motion_start", start)
 
     def _end_motion(self, motion: Interval, lost_from: float) -> Iterator[Event]:
+        if self._onsets:
+            yield from self._walking(motion.end)
+            self._onsets.end()
         if self._cutter:
             yield from map(self._walk, self._cutter.pieces(lasts_until=motion.end))
         self.state = "still"
@@ -191,6 +204,12 @@ class Pipeline:
         )
         if self._cutter:
             yield from map(self._walk, self._cutter.end(motion.end, lost_from=lost_from))
+
+    def _walking(self, settled: float) -> Iterator[Event]:
+        for began, sure_at in self._onsets.until(settled) if self._onsets else ():
+            if self._cutter:  # pieces that were due first come first, however long the chunk is
+                yield from map(self._walk, self._cutter.pieces(lasts_until=sure_at))
+            yield self.event("walking", began)
 
     def _walk(self, cut: Cut) -> Event:
         span, view = cut

@@ -34,7 +34,7 @@ def add_movement(
         )
     start = float(still.times[0] + _MARGIN_S + spare * rng.uniform(0.3, 0.7))
     mover = body.embody(person, locate, rng, breathing=False)
-    return _with_echoes(still, room, mover, start), Interval(start, start + moved.duration)
+    return with_echoes(still, room, mover, start), Interval(start, start + moved.duration)
 
 
 def add_breathing(
@@ -58,10 +58,11 @@ def add_breathing(
     mover = body.embody(
         person, lambda times: pose + breath.shift(times, outward), clothes, breathing=False
     )
-    return _with_echoes(empty, room, mover, float(empty.times[0])), breath.per_min
+    return with_echoes(empty, room, mover, float(empty.times[0])), breath.per_min
 
 
-def _with_echoes(still: Recording, room: Room, mover: Mover, start: float) -> Recording:
+def with_echoes(still: Recording, room: Room, mover: Mover, start: float) -> Recording:
+    """`still` with what `mover` adds in `room`. The mover's clock is 0 at `start`."""
     _, count, rx, tx = still.csi.shape
     # Whatever the real bandwidth, the body is seen across 20 MHz.
     subcarriers = np.linspace(-28, 28, count).round().astype(np.int32)
