@@ -12,7 +12,8 @@ PUBLIC = set(csiwatch.__all__)
 TOP_TO_BOTTOM = [
     *("__main__", "cli", "live", "evaluation", "plots", "site", "home", "offline", "pipeline"),
     *("identity", "presence_detection", "motion", "signal", "simulation", "formats", "batch"),
-    *("events", "recording", "intervals", "arrays", "replacing", "compiled", "methods", "errors"),
+    *("events", "recording", "preview"),
+    *("intervals", "arrays", "replacing", "compiled", "methods", "errors"),
 ]
 FILES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): file
@@ -72,3 +73,8 @@ def test_the_command_starts_without_heavy_libraries():
 
 def test_every_public_name_exists_and_is_documented():
     assert all(getattr(csiwatch, name).__doc__ for name in csiwatch.__all__)
+
+
+def test_the_public_packages_are_there_after_importing_csiwatch():
+    code = "import csiwatch as c; c.InputError, c.motion.explain, c.signal.doppler, c.batch.run"
+    subprocess.run([sys.executable, "-c", code], check=True)

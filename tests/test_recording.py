@@ -1,7 +1,15 @@
+import base64
+import io
+import re
+
 import numpy as np
 import pytest
+from matplotlib.image import imread
 
-from csiwatch import CsiwatchError, Interval, Recording
+import csiwatch
+from csiwatch import CsiwatchError, InputError, Interval, Recording
+from csiwatch.recording import Source
+from csiwatch.simulation import trial
 
 
 def test_arrays_get_their_missing_axes_and_a_compact_type():
@@ -41,3 +49,41 @@ def test_intervals_overlap_as_in_the_papers_equation():
     assert Interval(0, 1).iou(Interval(2, 2)) == 0
     with pytest.raises(CsiwatchError, match="before its start"):
         Interval(2, 1)
+
+
+def test_a_rate_stands_in_for_times():
+    assert Recording(np.ones((3, 8)), rate=400).times.tolist() == [0, 0.0025, 0.005]
+    for clock in ({}, {"rate": 0}, {"rate": np.nan}, {"rate": 1, "times": range(3)}):
+        with pytest.raises(InputError, match="rate"):
+            Recording(np.ones((3, 8)), **clock)
+
+
+def test_it_takes_an_interval_and_turns_into_an_array():
+    recording = Recording(np.arange(20).reshape(10, 2), rate=1)
+    assert np.asarray(recording.between(Interval(2, 3))).ravel().tolist() == [4, 5, 6, 7]
+    np.array(recording)[:] = 0
+    assert recording.csi.any()
+    with pytest.raises(InputError, match=r"\.csi"):
+        recording[3]
+
+
+def test_a_notebook_gets_facts_and_a_picture_in_which_text_stays_text():
+    source = Source("table", notes=["<script>"])
+    recording = Recording(np.arange(40).reshape(5, 8), [0, 1, 2, 8, 9], source=source)
+    page = recording._repr_html_()
+    assert "5 in 9.00 s" in page
+    assert "&lt;script&gt;" in page
+    picture = imread(io.BytesIO(base64.b64decode(re.search('base64,(.*?)"', page)[1])))
+    assert picture.shape[0] == 8
+    assert picture[0, [0, 300, -1], 3].tolist() == [1, 0, 1]  # the gap is transparent
+    assert "<img" not in recording[:0]._repr_html_()
+
+
+def test_segment_takes_an_array_with_its_rate_and_says_what_else_it_takes():
+    even = csiwatch.signal.resample(trial(0).record(), 100)
+    assert csiwatch.segment(even.csi, rate=100) == csiwatch.segment(even) != []
+    for wrong, cause in ((even.csi, "rate"), (None, "NoneType"), (["a.dat", "b.dat"], "one Rec")):
+        with pytest.raises(InputError, match=cause):
+            csiwatch.segment(wrong)
+    with pytest.raises(InputError, match="already in memory"):
+        csiwatch.segment(even, sender="00:11:22:33:44:55")

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from csiwatch.errors import CsiwatchError
+from csiwatch.errors import CsiwatchError, InputError
 
 if TYPE_CHECKING:
     from csiwatch.formats import read, stream
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = [
     "CsiwatchError",
+    "InputError",
     "Interval",
     "Pipeline",
     "Recording",
@@ -43,13 +44,16 @@ _HOMES = {
     "segment": "offline",
     "stream": "formats",
 }
+_PACKAGES = ("batch", "evaluation", "formats", "live", "motion", "plots", "signal", "simulation")
 
 
 def __getattr__(name: str) -> object:
+    if name in _PACKAGES:
+        return import_module(f"csiwatch.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'csiwatch' has no attribute {name!r}")
     return getattr(import_module(f"csiwatch.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, *_PACKAGES]

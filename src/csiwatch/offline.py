@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack, get_args
 
-import numpy as np
-
-from csiwatch import formats
 from csiwatch.errors import InputError
 from csiwatch.events import Event
+from csiwatch.formats.inputs import Input, chunks_of, whole
 from csiwatch.formats.options import ReadOptions
 from csiwatch.identity.walks import View
 from csiwatch.intervals import Interval
@@ -23,9 +20,6 @@ from csiwatch.recording import Chunk, Recording, Source
 if TYPE_CHECKING:
     from csiwatch.motion.paper import Analysis
     from csiwatch.motion.rivals import Thresholded
-
-Input = Recording | str | PathLike[str] | Iterable[Chunk]
-"""A recording, the path of a capture, or consecutive chunks."""
 
 
 @dataclass
@@ -138,24 +132,3 @@ def scan(
         found.gaps.append(Interval(lost_at, pipeline.last_time))
     found.duration, found.source = pipeline.last_time - pipeline.first_time, pipeline.source
     return found
-
-
-def chunks_of(recording: Input, **reading: Unpack[ReadOptions]) -> Iterable[Chunk]:
-    if isinstance(recording, str | PathLike):
-        return formats.follow(recording, **reading)
-    if isinstance(recording, np.ndarray):
-        raise InputError("an array has no clock: wrap it, as in Recording(csi, times)")
-    return [recording] if isinstance(recording, Recording) else recording
-
-
-def whole(recording: Input, **reading: Unpack[ReadOptions]) -> Recording:
-    """An input in memory, on one set of subcarriers; of a file, what `read` gives."""
-    if isinstance(recording, str | PathLike):
-        return formats.read(recording, **reading)
-    if isinstance(recording, Recording):
-        return recording
-    chunks = [it for it in chunks_of(recording) if isinstance(it, Recording) and len(it)]
-    if not chunks:
-        raise InputError("there are no packets")
-    width = max(chunks, key=len).csi.shape[1]
-    return Recording.join([chunk for chunk in chunks if chunk.csi.shape[1] == width])

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from csiwatch.arrays import join_padded
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
+from csiwatch.preview import COLUMNS, html_preview
 
 _Number = TypeVar("_Number", bound=np.generic)
 
@@ -42,19 +43,21 @@ class Recording:
         csi: `[packet, subcarrier, rx, tx]`, complex values or real amplitudes. The last two axes
             may be left out. An antenna or stream that a packet lacks is all zeros.
         times: `[packet]`, in seconds, never decreasing. Results are on this clock.
+        rate: Packets a second, in place of `times`. The first packet is then at 0.
         subcarriers: `[subcarrier]`, each one's number from the channel's centre.
         rssi: `[packet]`, received power in dBm.
 
     Example:
-        >>> Recording(np.ones((200, 52)), np.arange(200) / 100).csi.shape
+        >>> Recording(np.ones((200, 52)), rate=100).csi.shape
         (200, 52, 1, 1)
     """
 
     def __init__(
         self,
         csi: ArrayLike,
-        times: ArrayLike,
+        times: ArrayLike | None = None,
         *,
+        rate: float | None = None,
         subcarriers: ArrayLike | None = None,
         rssi: ArrayLike | None = None,
         source: Source | None = None,
@@ -69,6 +72,12 @@ class Recording:
         self.csi: NDArray[np.complex64 | np.float32] = np.ascontiguousarray(
             values, np.complex64 if values.dtype.kind == "c" else np.float32
         )
+        if (times is None) == (rate is None):
+            raise InputError("an array has no clock: give either its times or its rate")
+        if times is None:
+            if not (rate and 0 < rate < np.inf):
+                raise InputError(f"the rate must be above 0 packets a second, not {rate}")
+            times = np.arange(len(values)) / rate
         self.times: NDArray[np.float64] = _vector("times", times, np.float64, len(values))
         if not np.isfinite(self.times).all() or (self.times[1:] < self.times[:-1]).any():
             raise InputError("times must be finite and must never decrease")
@@ -85,6 +94,8 @@ class Recording:
 
     def __getitem__(self, packets: slice | NDArray[np.bool_ | np.integer]) -> Recording:
         """Some of the packets, on the same clock."""
+        if isinstance(packets, tuple | int | np.integer):
+            raise InputError("index a Recording with a slice or a mask; its values are in .csi")
         return Recording(
             self.csi[packets],
             self.times[packets],
@@ -96,6 +107,31 @@ class Recording:
     def __repr__(self) -> str:
         shape = " x ".join(map(str, self.csi.shape))
         return f"<Recording {self.source.format}, {shape}, {self.duration:.2f} s>"
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.csi, dtype, copy=copy)
+
+    def _repr_html_(self) -> str:
+        """For notebooks."""
+        is_complex, source = self.csi.dtype.kind == "c", self.source
+        facts = [
+            ("Recording", " from ".join(filter(None, (source.format, source.sender)))),
+            ("packets", f"{len(self)} in {self.duration:.2f} s, {self.rate:.1f} a second"),
+            ("each", "{} subcarriers x {} rx x {} tx".format(*self.csi.shape[1:])),
+            ("values", "complex" if is_complex else "real"),
+            ("gaps", len(self.gaps())),
+            *(("skipped", f"{cause} ({n})") for cause, n in source.skipped.items() if n),
+            *(("note", note) for note in source.notes),
+        ]
+        if not len(self):
+            return html_preview(facts, np.empty((0, 0)), "")
+        moments = np.linspace(self.times[0], self.times[-1], COLUMNS)
+        shown = np.searchsorted(self.times, moments, "right") - 1
+        values = self.csi[shown, :, :, 0].mT.reshape(COLUMNS, -1)
+        image = np.abs(values) if is_complex else values.real
+        image[moments - self.times[shown] > GAP_S] = np.nan
+        caption = f"{'Amplitudes' if is_complex else 'Values'} of each antenna's subcarriers, "
+        return html_preview(facts, image.T, f"{caption}{moments[0]:.2f} to {moments[-1]:.2f} s")
 
     @property
     def duration(self) -> float:
@@ -112,7 +148,11 @@ class Recording:
     @property
     def measured(self) -> NDArray[np.bool_]:
         """`[packet, rx, tx]`: which antennas and streams each packet has."""
-        return np.asarray(self.csi.any(axis=1))
+        # One subcarrier settles nearly all of them, at a small part of the cost.
+        measured: NDArray[np.bool_] = self.csi[:, self.csi.shape[1] // 3] != 0
+        unsure = ~measured.all(axis=(1, 2))
+        measured[unsure] = self.csi[unsure].any(axis=1)
+        return measured
 
     def gaps(self) -> list[Interval]:
         """The silences longer than `GAP_S`."""
@@ -124,8 +164,10 @@ class Recording:
             csi, self.times, subcarriers=self.subcarriers, rssi=self.rssi, source=self.source
         )
 
-    def between(self, start: float, end: float) -> Recording:
-        """The packets from `start` to `end`, both included."""
+    def between(self, start: float | Interval, end: float = np.inf) -> Recording:
+        """The packets from `start` to `end`, both included, or those of an `Interval`."""
+        if isinstance(start, Interval):
+            return self.between(start.start, start.end)
         return self[np.searchsorted(self.times, start) : np.searchsorted(self.times, end, "right")]
 
     @staticmethod

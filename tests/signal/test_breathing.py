@@ -35,7 +35,7 @@ def test_the_rate_of_a_sine_is_exact(per_min):
 def test_noise_and_too_little_data_have_no_rate():
     assert breathing(swinging(15, size=0)) is None
     assert breathing(swinging(15)[:100]) is None
-    assert breathing(swinging(15)[:0]) is None
+    assert breathing(swinging(15)[:1]) is None
     assert breathing(Recording(np.ones((len(TIMES), 48)), TIMES)) is None
 
 

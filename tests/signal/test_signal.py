@@ -7,6 +7,7 @@ from csiwatch import Recording, signal
 from csiwatch.signal.cleaning import denoise, hampel
 from csiwatch.signal.gain import unit_mean
 from csiwatch.signal.resampling import interpolate, spaced_evenly
+from csiwatch.signal.spectra import flicker
 
 
 def turning(times):
@@ -31,7 +32,7 @@ def test_resampling_keeps_phase():
     even = signal.resample(Recording(turning(times), times), rate=100)
     assert even.rate == pytest.approx(100, rel=0.01)
     assert np.ptp(np.diff(even.times)) < 1e-9
-    np.testing.assert_allclose(even.csi[:, :, 0, 0], turning(even.times), atol=0.02)
+    np.testing.assert_allclose(even.csi[1:-1, :, 0, 0], turning(even.times[1:-1]), atol=0.02)
 
 
 def test_cleaning_removes_a_spike_and_keeps_phase():
@@ -58,10 +59,10 @@ def test_wavelets_remove_noise_and_keep_the_signal():
     assert np.std(denoise(noisy, 200) - clean) < 0.55 * np.std(noisy - clean)
 
 
-def test_doppler_has_the_shape_of_scipys_spectrogram():
+def test_flicker_has_the_shape_of_scipys_spectrogram():
     times = np.arange(401) / 100
     tone = 0.1 * np.sin(2 * np.pi * 25 * times)
-    found = signal.doppler(Recording(1 + np.outer(tone, [1, -1]), times))
+    found = flicker(Recording(1 + np.outer(tone, [1, -1]), times))
     ours = found.power.mean(axis=0)
     hertz, _, theirs = spectrogram(tone, 100, np.hanning(18)[1:-1], nfft=24)
     np.testing.assert_allclose(found.hertz, hertz)

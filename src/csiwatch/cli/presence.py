@@ -77,9 +77,10 @@ class PresenceJob:
 
     def __call__(self, file: str) -> dict[str, Any]:
         from csiwatch.formats import follow
+        from csiwatch.formats.inputs import whole
         from csiwatch.formats.labels import Labels, Span, document
         from csiwatch.intervals import Interval
-        from csiwatch.offline import scan_presence, whole
+        from csiwatch.offline import scan_presence
 
         chunks = follow(file, **self.reading)
         if self.plots:

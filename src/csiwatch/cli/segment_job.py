@@ -45,9 +45,10 @@ class SegmentJob:
 
     def _default(self, file: str) -> Findings:
         from csiwatch.formats import follow
+        from csiwatch.formats.inputs import whole
         from csiwatch.motion.explanation import Explanation
         from csiwatch.motion.judging import Scores
-        from csiwatch.offline import scan, whole
+        from csiwatch.offline import scan
         from csiwatch.pipeline import Pipeline
 
         if not self.plots:

@@ -16,7 +16,7 @@ from csiwatch.errors import InputError
 from csiwatch.events import Event
 from csiwatch.recording import Recording
 from csiwatch.signal.gain import unit_mean
-from csiwatch.signal.spectra import doppler
+from csiwatch.signal.spectra import flicker
 
 _Result = TypeVar("_Result")
 
@@ -97,7 +97,7 @@ class Walk:
     @cached_property
     def doppler(self) -> Floats:
         """`[frame, DOPPLER_HZ]`"""
-        return doppler(Recording(self.relative.mT, self.times)).power
+        return flicker(Recording(self.relative.mT, self.times)).power
 
     def derived(self, compute: Callable[[Walk], _Result]) -> _Result:
         """`compute(self)`, worked out once however many folds and draws ask for it."""

@@ -1,10 +1,27 @@
-"""The steps that motion and identity share. These take a `Recording` and keep its phase."""
+"""From a capture to what a study needs. Each function takes a `Recording`, a path or an array.
 
-from csiwatch.signal.antenna_ratio import csi_ratio as ratio
+`amplitude`, `phase`, `ratio`, `remove_gain`, `clean` and `resample` give a `Recording` again, so
+they can be chained: it has `times` and `subcarriers`, and `np.asarray` gives its values.
+"""
+
+from csiwatch.signal.antenna_ratio import ratio
 from csiwatch.signal.breathing_rhythm import breathing
 from csiwatch.signal.cleaning import clean
+from csiwatch.signal.doppler_shift import doppler, speed
 from csiwatch.signal.gain import remove_gain
+from csiwatch.signal.polar import amplitude, phase
 from csiwatch.signal.resampling import resample
-from csiwatch.signal.spectra import doppler
+from csiwatch.signal.steps import cadence
 
-__all__ = ["breathing", "clean", "doppler", "ratio", "remove_gain", "resample"]
+__all__ = [
+    "amplitude",
+    "breathing",
+    "cadence",
+    "clean",
+    "doppler",
+    "phase",
+    "ratio",
+    "remove_gain",
+    "resample",
+    "speed",
+]

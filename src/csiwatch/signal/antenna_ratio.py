@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
+from csiwatch.formats.inputs import Input, whole
+from csiwatch.formats.options import ReadOptions
 from csiwatch.recording import Recording
 from csiwatch.signal.gain import unit_mean
 
@@ -34,6 +37,40 @@ class Ratio:
     times: NDArray[np.float64]
     pair: AntennaPair | None
     """`None` where the amplitude of one antenna stands in."""
+    kept: NDArray[np.intp]
+    """Which of the recording's subcarriers these are."""
+
+
+def ratio(
+    recording: Input,
+    *,
+    antennas: tuple[int, int] | None = None,
+    tx: int = 0,
+    **reading: Unpack[ReadOptions],
+) -> Recording:
+    """One antenna's CSI over another's, as a `Recording` shaped `[packet, subcarrier, 1, 1]`.
+
+    That cancels the gain and the phase noise that they share, so its phase can be followed over
+    time. Jumps by quarter turns are undone. Null subcarriers are left out, and so are packets
+    that lack either antenna.
+
+    Args:
+        antennas: The numerator and the denominator, counted from 0. By default, the strongest two.
+        tx: The stream, where `antennas` are given.
+
+    Example:
+        >>> csi = np.ones((50, 30, 2)) * [3j, 1]
+        >>> complex(ratio(csi, antennas=(0, 1), rate=100).csi[0, 0, 0, 0])
+        3j
+    """
+    recording = whole(recording, **reading)
+    pair = AntennaPair(*antennas, tx) if antennas else choose_pair(recording)
+    if pair is None:
+        raise InputError("a ratio needs two antennas; with one, remove_gain cancels the gain")
+    found = csi_ratio(recording, pair=pair)
+    values = found.values.T if recording.csi.dtype.kind == "c" else np.abs(found.values.T)
+    numbers = found.kept if recording.subcarriers is None else recording.subcarriers[found.kept]
+    return Recording(values, found.times, subcarriers=numbers, source=recording.source)
 
 
 def choose_pair(recording: Recording) -> AntennaPair | None:
@@ -86,19 +123,20 @@ def csi_ratio(
         values,
         used,
     )
-    return Ratio(values[:, : np.count_nonzero(used)], recording.times[used], pair)
+    return Ratio(values[:, : np.count_nonzero(used)], recording.times[used], pair, subcarriers)
 
 
 def relative_amplitude(recording: Recording) -> Ratio:
     """The strongest antenna's amplitudes over each packet's mean, which cancels the gain."""
     sample = _sample_amplitudes(recording)
     rx, tx = np.unravel_index(sample.sum(axis=(0, 1)).argmax(), sample.shape[2:])
-    amplitudes = np.abs(recording.csi[:, _live_subcarriers(sample[:, :, rx, tx]), rx, tx])
+    kept = _live_subcarriers(sample[:, :, rx, tx])
+    amplitudes = np.abs(recording.csi[:, kept, rx, tx])
     scaled = unit_mean(amplitudes)
     usable = scaled.any(axis=1)
     # A lone subcarrier over its own mean would be a constant.
     values = (amplitudes if amplitudes.shape[1] == 1 else scaled)[usable].T
-    return Ratio(np.ascontiguousarray(values, np.complex64), recording.times[usable], None)
+    return Ratio(np.ascontiguousarray(values, np.complex64), recording.times[usable], None, kept)
 
 
 def _sample_amplitudes(recording: Recording) -> NDArray[np.float32]:

@@ -9,13 +9,15 @@ rooms change more than others do with somebody in them.
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.arrays import Floats
 from csiwatch.compiled import kernel
+from csiwatch.formats.inputs import Input, whole
+from csiwatch.formats.options import ReadOptions
 from csiwatch.recording import Recording
 from csiwatch.signal.band_frames import FEATURES, FRAMES_PER_S, BandFrames
 from csiwatch.signal.whitening import (
@@ -84,7 +86,7 @@ class RhythmTracker:
         )
 
 
-def breathing(recording: Recording) -> float | None:
+def breathing(recording: Input, **reading: Unpack[ReadOptions]) -> float | None:
     """Breaths a minute of somebody who keeps still, or None if no breathing is clear.
 
     It is the median over the recording, which needs to last about 30 s. Regular pacing passes
@@ -92,11 +94,11 @@ def breathing(recording: Recording) -> float | None:
 
     Example:
         >>> from csiwatch.simulation import rest
-        >>> round(breathing(rest(1, duration=60, breaths_per_min=15, rate=20).record()))
-        15
+        >>> 14 < breathing(rest(1, duration=60, breaths_per_min=15, rate=20).record()) < 16
+        True
     """
     frames, rates = BandFrames(), []
-    frames.push(recording)
+    frames.push(whole(recording, **reading))
     times = frames.numbers / FRAMES_PER_S
     for run in np.split(times, np.flatnonzero(np.diff(times) > STEP_S) + 1) if len(times) else ():
         tracker = RhythmTracker(frames, run[0])

@@ -1,21 +1,50 @@
 """Outliers and noise along time (paper 2, section 3.1)."""
 
+from typing import Unpack
+
 import numpy as np
 
 from csiwatch.arrays import Floats
-from csiwatch.recording import Recording
+from csiwatch.formats.inputs import Input, whole
+from csiwatch.formats.options import ReadOptions
+from csiwatch.recording import GAP_S, Recording
+from csiwatch.signal.polar import has_random_phase, set_sizes
 
 _HAMPEL_REACH = 3
 _HAMPEL_DEVIATIONS = 3.0
 _MAD_TO_DEVIATION = 1.4826
 _SMOOTH_HZ = 10.0
+_FEWEST_PACKETS = 10  # for one level of db3
 
 
-def clean(recording: Recording) -> Recording:
-    """The Hampel filter and then wavelet denoising, on real and imaginary parts alike."""
-    parts = recording.csi.reshape(len(recording), -1).view(np.float32)
-    cleaned = np.ascontiguousarray(denoise(hampel(parts), recording.rate), np.float32)
-    return recording.with_values(cleaned.view(recording.csi.dtype).reshape(recording.csi.shape))
+def clean(recording: Input, **reading: Unpack[ReadOptions]) -> Recording:
+    """The same packets without spikes and with less noise: a Hampel filter, then wavelets.
+
+    In a raw capture each packet has a random phase, so there the amplitude is cleaned and the
+    phase is kept. In a `ratio`, the real and the imaginary part are cleaned. Nothing is smoothed
+    across a gap, and an antenna that a packet lacks stays zero.
+
+    Example:
+        >>> spiked = np.ones((100, 4))
+        >>> spiked[50] = 9
+        >>> round(float(np.max(clean(spiked, rate=100))), 3)
+        1.0
+    """
+    recording = whole(recording, **reading)
+    csi, measured = recording.csi.copy(), recording.measured
+    is_raw, rate = has_random_phase(recording), recording.rate
+    for rx, tx in np.argwhere(measured.any(axis=0)):
+        packets = np.flatnonzero(measured[:, rx, tx])
+        for run in np.split(packets, np.flatnonzero(np.diff(recording.times[packets]) > GAP_S) + 1):
+            if len(run) < _FEWEST_PACKETS:
+                continue
+            values = np.ascontiguousarray(csi[run, :, rx, tx])
+            parts = np.abs(values) if is_raw else values.view(np.float32)
+            cleaned = np.ascontiguousarray(denoise(hampel(parts), rate), np.float32)
+            if is_raw:
+                set_sizes(values.view(np.complex64), cleaned.clip(min=0))
+            csi[run, :, rx, tx] = values if is_raw else cleaned.view(csi.dtype)
+    return recording.with_values(csi)
 
 
 def hampel(values: Floats) -> Floats:

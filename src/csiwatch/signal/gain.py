@@ -1,16 +1,25 @@
 """Undoing a radio's gain control, which scales each packet by a factor of its own."""
 
 import math
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.compiled import kernel
+from csiwatch.formats.inputs import Input, whole
+from csiwatch.formats.options import ReadOptions
 from csiwatch.recording import Recording
 
 
-def remove_gain(recording: Recording) -> Recording:
-    """Each packet scaled to a mean amplitude of 1."""
+def remove_gain(recording: Input, **reading: Unpack[ReadOptions]) -> Recording:
+    """Each packet scaled to a mean amplitude of 1. Its phase is kept.
+
+    Example:
+        >>> np.asarray(remove_gain(np.array([[1, 3], [10, 30]]), rate=1)).ravel().tolist()
+        [0.5, 1.5, 0.5, 1.5]
+    """
+    recording = whole(recording, **reading)
     return recording.with_values(unit_mean(np.abs(recording.csi)) * np.sign(recording.csi))
 
 

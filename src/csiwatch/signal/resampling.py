@@ -1,25 +1,101 @@
 """Packets at irregular times, as evenly spaced samples."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
-from csiwatch.arrays import Floats
+from csiwatch.arrays import Floats, Indices
+from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
-from csiwatch.recording import Recording
+from csiwatch.formats.inputs import Input, whole
+from csiwatch.recording import GAP_S, Recording
+from csiwatch.signal.polar import has_random_phase, set_sizes
+
+_Values = NDArray[Any]
+_MOST_VALUES = 1 << 29
 
 
-def resample(recording: Recording, *, rate: float) -> Recording:
-    """`rate` packets a second, from the first packet's time to the last's."""
-    if (count := round(recording.duration * rate)) < 2:
-        raise InputError(f"{recording.duration:.2f} s are too short to resample at {rate:g}/s")
-    parts = recording.csi.reshape(len(recording), -1).view(np.float32)
-    even = spaced_evenly(np.column_stack([recording.times, parts]), recording.times, count)
-    csi = even[:, 1:].astype(np.float32).view(recording.csi.dtype)
+def resample(recording: Input, rate: float) -> Recording:
+    """Exactly `rate` packets a second, from the first packet's time on. A gap stays a gap.
+
+    Values are interpolated linearly, and averaged where there are more packets than samples.
+    In a raw capture each packet has a random phase, so there the amplitude is interpolated and
+    the phase is that of the nearest packet. A packet that lacks an antenna does not count for it.
+
+    Example:
+        >>> uneven = Recording([[0.5], [1.5], [4.5]], [0, 0.1, 0.4])
+        >>> np.asarray(resample(uneven, 10)).ravel().tolist()
+        [0.5, 1.5, 2.5, 3.5, 4.5]
+    """
+    recording = whole(recording)
+    if not rate > 0 or not recording.duration * rate >= 1:
+        raise InputError(f"{recording.duration:.2f} s can't be resampled at {rate:g} a second")
+    runs = np.split(recording.times, np.flatnonzero(np.diff(recording.times) > GAP_S) + 1)
+    if sum(run[-1] - run[0] for run in runs) * rate * recording.csi[0].size > _MOST_VALUES:
+        raise InputError(f"at {rate:g} a second that is too many values; resample a part")
+    origin = recording.times[0]
+    ends = ((run[[0, -1]] - origin) * rate + [-1e-6, 1e-6] for run in runs)
+    ticks = np.concatenate([np.arange(np.ceil(first), np.floor(last) + 1) for first, last in ends])
+    return resample_at(recording, origin + ticks / rate, rate)
+
+
+def resample_at(recording: Recording, grid: Floats, rate: float) -> Recording:
+    """As `resample`, at these times, which are `1 / rate` apart."""
+    measured, is_raw = recording.measured, has_random_phase(recording)
+    if (measured == measured[0]).all():
+        csi = _values_at(recording.csi, recording.times, grid, rate, is_raw)
+    else:
+        csi = np.zeros((len(grid), *recording.csi.shape[1:]), recording.csi.dtype)
+        for rx, tx in np.argwhere(measured.any(axis=0)):
+            has = measured[:, rx, tx]
+            times = recording.times[has]
+            near = np.abs(times[_nearest(times, grid)] - grid) <= GAP_S / 2
+            values = recording.csi[has, :, rx, tx]
+            csi[near, :, rx, tx] = _values_at(values, times, grid[near], rate, is_raw)
+    rssi = None if recording.rssi is None else np.interp(grid, recording.times, recording.rssi)
     return Recording(
-        csi.reshape(count, *recording.csi.shape[1:]),
-        even[:, 0],
-        subcarriers=recording.subcarriers,
-        source=recording.source,
+        csi, grid, subcarriers=recording.subcarriers, rssi=rssi, source=recording.source
     )
+
+
+def on_grid(
+    values: NDArray[np.float32], times: Floats, grid: Floats, rate: float
+) -> NDArray[np.float32]:
+    """`[packet, channel]` at the times of `grid`: the mean of the packets that each stands for."""
+    heard = np.minimum(np.diff(times), GAP_S).sum()
+    size = min(max(round(len(times) / (heard * rate)), 1), len(times)) if heard else 1
+    wanted = grid[:, None] + (np.arange(size) - (size - 1) / 2) / (size * rate)
+    place = np.interp(wanted, times, np.arange(len(times)))
+    even = np.zeros((len(grid), values.shape[1]), np.float32)
+    _mean_at(values, place, even)
+    return even
+
+
+def _values_at(csi: _Values, times: Floats, grid: Floats, rate: float, is_raw: bool) -> _Values:
+    rows = np.ascontiguousarray(csi).reshape(len(csi), -1)
+    if is_raw:
+        even = rows[_nearest(times, grid)]
+        set_sizes(even, on_grid(np.abs(rows), times, grid, rate))
+    else:
+        even = on_grid(rows.view(np.float32), times, grid, rate).view(csi.dtype)
+    return even.reshape(len(grid), *csi.shape[1:])
+
+
+def _nearest(times: Floats, grid: Floats) -> Indices:
+    return np.rint(np.interp(grid, times, np.arange(len(times)))).astype(np.intp)
+
+
+@kernel(vectorised=True)
+def _mean_at(values: NDArray[np.float32], places: Floats, out: NDArray[np.float32]) -> None:
+    """Add to each row of `out` the mean of `values` at its fractional rows `places[row]`."""
+    for row, column in np.ndindex(places.shape):
+        before = int(places[row, column])
+        after = min(before + 1, len(values) - 1)
+        late = np.float32((places[row, column] - before) / places.shape[1])
+        early = np.float32(1 / places.shape[1]) - late
+        for k in range(values.shape[1]):
+            out[row, k] += early * values[before, k] + late * values[after, k]
 
 
 def interpolate(values: Floats, times: Floats, wanted: Floats) -> Floats:

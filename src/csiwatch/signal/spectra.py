@@ -20,6 +20,8 @@ _DOPPLER_COMPONENTS = 4
 
 
 class Spectrogram(NamedTuple):
+    """Power over time and frequency. `times` are the middles of the frames."""
+
     times: Floats
     hertz: Floats
     power: Floats
@@ -32,18 +34,22 @@ def dct_components(values: Floats, count: int) -> Floats:
     Echoes in a room are short, so these hold the motion and leave most of the noise.
     """
     packets, _, subcarriers = values.shape
-    basis = _cosines(subcarriers, min(count, subcarriers))
+    basis = cosines(subcarriers, min(count, subcarriers))
     return (values.reshape(-1, subcarriers) @ basis).reshape(packets, -1)
 
 
 @cache
-def _cosines(length: int, count: int) -> Floats:
+def cosines(length: int, count: int) -> Floats:
+    """`[length, count]`: the first vectors of the orthonormal DCT-II."""
     basis = np.cos(np.pi / length * np.outer(np.arange(length) + 0.5, np.arange(count)))
     return np.asarray(basis / np.linalg.norm(basis, axis=0), np.float32)
 
 
-def doppler(recording: Recording) -> Spectrogram:
-    """How fast the amplitudes flicker, which is how fast a body moves."""
+def flicker(recording: Recording) -> Spectrogram:
+    """How fast the amplitudes flicker, which is how fast a body moves.
+
+    Stored networks were trained on these numbers. For anything new, use `doppler`.
+    """
     packets, subcarriers = recording.csi.shape[:2]
     amplitude = np.abs(recording.csi).reshape(packets, subcarriers, -1).mT
     usual = amplitude.mean(axis=0)

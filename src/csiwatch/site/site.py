@@ -13,6 +13,7 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
 from csiwatch.errors import InputError, require_extra
+from csiwatch.formats.inputs import Input
 from csiwatch.identity.prospects import prospects
 from csiwatch.identity.roster import FEWEST_WALKS
 from csiwatch.identity.stay import Evidence, Stay, combine_views, judge_in_turn
@@ -21,7 +22,7 @@ from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.verdict import Verdict
 from csiwatch.identity.walks import PacketShape, View, make_walk
 from csiwatch.identity.whole_walk import examine
-from csiwatch.offline import Input, find_walks
+from csiwatch.offline import find_walks
 from csiwatch.recording import Recording
 from csiwatch.site import at_home, judged, lessons, people, walks, weights
 from csiwatch.site.at_home import AtHome

@@ -85,7 +85,7 @@ def _without_repeats(ratio: Ratio) -> Ratio:
 
 
 def _only(ratio: Ratio, keep: NDArray[np.bool_]) -> Ratio:
-    return Ratio(ratio.values.compress(keep, axis=1), ratio.times[keep], ratio.pair)
+    return Ratio(ratio.values.compress(keep, axis=1), ratio.times[keep], ratio.pair, ratio.kept)
 
 
 def whole_windows(ratio: Ratio, window: int) -> tuple[Ratio, list[slice]]:

@@ -1,0 +1,166 @@
+import doctest
+import inspect
+from contextlib import suppress
+from itertools import product
+
+import csiread
+import numpy as np
+import pytest
+
+import csiwatch
+from benchmarks.signals import hurried, lap_checks, true_approach
+from csiwatch import InputError, Recording, signal
+from csiwatch.simulation import Home, trial
+from tests.signal import naive
+
+FUNCTIONS = [getattr(signal, name) for name in signal.__all__]
+
+
+@pytest.fixture(scope="module")
+def scene():
+    return trial(1, action="walking", rate=200)
+
+
+@pytest.fixture(scope="module")
+def walk(scene):
+    return scene.record()
+
+
+@pytest.fixture(scope="module")
+def capture(scene, tmp_path_factory):
+    scene.write(path := tmp_path_factory.mktemp("signal") / "walk.dat")
+    return path
+
+
+def call(function, given):
+    return function(given, 50) if function is signal.resample else function(given)
+
+
+@pytest.mark.parametrize("function", FUNCTIONS, ids=signal.__all__)
+def test_each_function_has_an_example_that_runs(function):
+    (example,) = doctest.DocTestFinder().find(
+        function, globs=vars(inspect.getmodule(function)) | {}
+    )
+    assert example.examples
+    assert not doctest.DocTestRunner().run(example).failed
+
+
+@pytest.mark.parametrize("function", FUNCTIONS, ids=signal.__all__)
+def test_a_path_and_its_chunks_give_what_the_recording_gives(function, capture):
+    results = [
+        call(function, it) for it in (csiwatch.read(capture), capture, csiwatch.stream(capture))
+    ]
+    values = [it.csi if isinstance(it, Recording) else it for it in results]
+    np.testing.assert_equal(values[1:], values[:1] * 2)
+
+
+@pytest.mark.parametrize("function", FUNCTIONS, ids=signal.__all__)
+@pytest.mark.filterwarnings("error")
+def test_barren_input_gives_a_result_or_a_clear_error(function):
+    for packets, shape, fill in product([0, 1, 2, 7, 300], [(1,), (30, 2, 2)], [0, 1j, np.nan]):
+        with suppress(InputError):
+            found = call(function, Recording(np.full((packets, *shape), fill), rate=100))
+            assert found is None if function in (signal.cadence, signal.breathing) else len(found)
+
+
+def test_intel_scaling_is_csireads(capture, real_data):
+    for file in (capture, real_data / "formats/intel5300/wiar_mixed_streams.dat"):
+        theirs = csiread.Intel(str(file), 3, 3, if_report=False)
+        theirs.read()
+        ours = np.asarray(signal.amplitude(file))
+        expected = np.abs(theirs.get_scaled_csi())[:, :, :, : ours.shape[3]]
+        np.testing.assert_allclose(ours, expected, rtol=0.01)
+
+
+def test_only_raw_intel_captures_are_scaled_unasked(walk):
+    np.testing.assert_array_equal(signal.amplitude(walk), np.abs(walk.csi))
+    np.testing.assert_allclose(
+        signal.amplitude(walk, scaled=True), naive.scaled_amplitude(walk), 1e-4
+    )
+
+
+def test_phase_loses_the_line_of_each_packet_and_keeps_the_rest():
+    rng, numbers = np.random.default_rng(0), np.r_[-26:-2, 3:27]
+    bend = np.cos(numbers / 6)
+    lines = rng.uniform(-0.9, 0.9, (40, 1)) * numbers + rng.uniform(-3, 3, (40, 1))
+    found = signal.phase(Recording(np.exp(1j * (bend + lines)), rate=10, subcarriers=numbers))
+    np.testing.assert_allclose(found.csi[..., 0, 0] - (bend - bend.mean()), 0, atol=1e-4)
+    assert found.subcarriers.tolist() == numbers.tolist()
+
+
+def test_the_functions_agree_with_plain_versions(walk):
+    walk = walk[walk.csi.all(axis=(1, 2, 3))]  # a zero has no phase and gives no ratio
+    assert np.isclose(signal.phase(walk), naive.phase(walk), atol=1e-3).mean() > 0.99
+    found = signal.ratio(walk, antennas=(0, 1))
+    np.testing.assert_allclose(found.csi[..., 0, 0] ** 4, naive.ratio(walk, (0, 1)) ** 4, 1e-4)
+    np.testing.assert_allclose(signal.clean(walk), naive.clean(walk), atol=0.01)
+    np.testing.assert_allclose(signal.resample(walk, 170), naive.resample(walk, 170), atol=0.01)
+    ours, theirs = signal.doppler(walk, highest_hz=100), naive.doppler(walk)
+    np.testing.assert_allclose(ours.hertz, theirs[1])
+    np.testing.assert_allclose(ours.times, theirs[0], atol=0.003)
+    assert np.corrcoef(ours.power.ravel(), theirs[2].ravel())[0, 1] > 0.95
+
+
+def test_cleaning_and_resampling_keep_the_amplitudes_of_a_raw_capture(walk):
+    for found in (signal.clean(walk), signal.resample(walk, 40)):
+        assert np.abs(found.csi).mean() == pytest.approx(np.abs(walk.csi).mean(), rel=0.01)
+
+
+def test_gaps_and_missing_antennas_are_not_filled_in():
+    times = np.r_[0:100, 100_000:100_100] / 50
+    csi = np.where(times < 9, 1.0, 5.0)[:, None, None] * np.ones((8, 2))
+    csi[1::3, :, 1] = 0
+    recording = Recording(csi, times)
+    np.testing.assert_allclose(signal.clean(recording).csi[..., 0], csi, atol=1e-4)
+    even = signal.resample(recording, 100)
+    assert even.gaps() == recording.gaps()
+    assert np.unique(even.csi.round(4)).tolist() == [1, 5]
+    assert len(signal.doppler(recording).times) < 100
+
+
+def test_doppler_and_speed_are_the_simulators(scene, walk):
+    times, speeds, _ = signal.speed(walk, carrier_hz=5.32e9)
+    _, hertz, power = signal.doppler(walk)
+    true = true_approach(scene, times)
+    fast = np.abs(true) > 0.3
+    assert np.median(np.abs(hertz[power.argmax(axis=1)] * 0.0564 / 2 - true)[fast]) < 0.2
+    assert np.median(np.abs(speeds - np.abs(true))[fast]) < 0.2
+    assert not speeds[times < scene.truth[0].start - 0.3].any()
+
+
+def test_one_antenna_gives_the_size_of_the_shift_without_a_sign():
+    times = np.arange(400) / 100
+    csi = 1 + 0.1 * np.exp(-2j * np.pi * 14 * times[:, None] + 1j * np.linspace(0, 5, 52))
+    _, hertz, power = signal.doppler(Recording(csi, times))
+    assert hertz[0] == 0
+    assert hertz[power.mean(axis=0).argmax()] == pytest.approx(14)
+
+
+def test_cadence_is_the_walkers_and_follows_the_clock():
+    home = Home(1, rate=200)
+    for person in range(3):
+        walks = [home.walk(person, take=take).record() for take in range(3)]
+        found = signal.cadence(walks)
+        assert found == pytest.approx(home.person(person).cadence, rel=0.05)
+        assert signal.cadence([hurried(it, 1.2) for it in walks]) == pytest.approx(
+            1.2 * found, 0.02
+        )
+
+
+@pytest.mark.parametrize("radio", ["intel", "esp32"])
+def test_an_empty_room_has_no_cadence(radio):
+    rooms = [Home(seed, radio=radio).timeline(12, people=[], fan=seed < 3) for seed in range(6)]
+    assert {signal.cadence(room.record()) for room in rooms} == {None}
+
+
+def test_real_laps(real_data):
+    laps = [
+        [*map(csiwatch.read, lap.iterdir())] for lap in (real_data / "three-receivers").iterdir()
+    ]
+    found = [[it for link in lap if (it := signal.cadence(link))] for lap in laps]
+    assert sum(map(len, found)) >= 0.6 * 24
+    for lap, each in zip(laps, found, strict=True):
+        assert each == pytest.approx([signal.cadence(lap)] * len(each), rel=0.025)
+    left_over, nearness = np.transpose([lap_checks(link) for lap in laps for link in lap])
+    assert np.median(left_over) < 0.2
+    assert np.mean(nearness > 0) > 0.85
