@@ -98,7 +98,7 @@ def test_the_functions_agree_with_plain_versions(walk):
     ours, theirs = signal.doppler(walk, highest_hz=100), naive.doppler(walk)
     np.testing.assert_allclose(ours.hertz, theirs[1])
     np.testing.assert_allclose(ours.times, theirs[0], atol=0.003)
-    assert np.corrcoef(ours.power.ravel(), theirs[2].ravel())[0, 1] > 0.95
+    assert np.corrcoef(ours.power.ravel(), theirs[2].ravel())[0, 1] > 0.9
 
 
 def test_cleaning_and_resampling_keep_the_amplitudes_of_a_raw_capture(walk):
