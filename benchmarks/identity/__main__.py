@@ -10,7 +10,7 @@ from benchmarks.identity import PAGE, RESULTS, oracle, sets
 from benchmarks.identity.limits import Grid
 from benchmarks.identity.runs import decided, weighed
 from csiwatch.evaluation.identity.protocol import FIGURES, mean_figures, shown
-from csiwatch.identity.decision import Limits
+from csiwatch.identity.weighing import Limits
 
 DRAWS = 20
 SHARES = ("named", "false_alarms", "false_accepts", "caught")

@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.identity.runs import decided, weighed
 from benchmarks.identity.sets import CHANGED, PROTOCOLS, SAME_DAY, SMALL
 from csiwatch.evaluation.identity.protocol import mean_figures
-from csiwatch.identity.decision import Limits
+from csiwatch.identity.weighing import Limits
 
 REAL = [*SAME_DAY, *CHANGED, *SMALL]
 NAMING = [

@@ -6,9 +6,9 @@ from pathlib import Path
 from benchmarks.identity.sets import PROTOCOLS, drawn
 from csiwatch.evaluation.identity.methods import UNTRAINED
 from csiwatch.evaluation.identity.protocol import Trial
-from csiwatch.identity.decision import Limits
 from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.stay import Evidence, Stay
+from csiwatch.identity.weighing import Limits
 
 Stays = list[tuple[str, bool, list[Evidence]]]
 """Each trial's walker, whether they are a resident, and the evidence of their clips."""

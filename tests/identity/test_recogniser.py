@@ -175,3 +175,19 @@ def test_gait_names_a_stay_after_the_furniture_has_moved():
         assert (last.person or last.verdict) in (str(person), "undecided")
         named += last.verdict == "resident"
     assert named >= 2
+    # Walking to and fro is no slow crossing of the hall.
+    stay, ten_s = Stay(), np.log([10], dtype=np.float16)
+    for one in passes(fast, 5):
+        piece = replace(one, is_piece=True, traits=np.r_[ten_s, one.traits[1:]])
+        assert stay.add(recogniser.weigh_features(piece)).verdict == "undecided"
+
+
+def test_the_length_of_a_piece_of_endless_walking_means_nothing():
+    def pieces(person):
+        return [describe(make_walk(view)) for view in find_walks(walk(person, seconds=60))]
+
+    paced = fit([(piece, str(who), "") for who in (0, 1) for piece in pieces(who)])
+    assert answer(paced, walk(6)) == "stranger"
+    long = fit(rows("Ada", 0, 5, seconds=20) + rows("Ben", 1, 5, seconds=20))
+    assert long.weigh_features(pieces(6)[1]).verdict.verdict == "stranger"
+    assert answer(long, walk(6, seconds=10)) == "undecided"

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from csiwatch.identity.clue import Clue, Match
-from csiwatch.identity.decision import Limits
 from csiwatch.identity.signature import Excess
 from csiwatch.identity.stay import Evidence, Stay, combine_views, judge_in_turn
+from csiwatch.identity.weighing import Limits
 
 NEAR, FAR = Limits().near, Limits().far + 0.075
 """For ten learnt walks, and nobody who stands in for a stranger."""

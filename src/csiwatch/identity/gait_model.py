@@ -29,6 +29,7 @@ _WALKS = _ADULTS / 9 + np.diag(np.square([0.02, 0.02, 0.15, 0.2, 0.03]))
 _PRIOR_WEIGHT = 3  # each of these counts as so many observations
 _STEADY = 0.06  # deviation of a trait among one person's walks; a guessed cadence has 0.1
 _FEWEST_REPEATS = 8
+_OTHER_ROUTE = 0.4  # three deviations among adults
 _OUTLIER = 3.0  # deviations
 _FREEDOM = 6  # Student's t, because steps are miscounted now and then
 
@@ -79,6 +80,11 @@ class GaitModel:
             _blend(_DAYS / 9 + _ROOMS, visits - usual[visitor], len(visits) - len(usual)),
             _blend(_ADULTS, usual - usual.mean(axis=0), len(usual) - 1),
         )
+
+    def is_other_route(self, walk: Features) -> bool:
+        """Whether no walker would take so long or so little for the learnt route."""
+        offset = walk.traits[_DURATION] - self.usual[:, _DURATION].mean()
+        return _DURATION in self.used and (walk.is_piece or abs(offset) > _OTHER_ROUTE)
 
     def log_odds(self, traits: Floats, *, lenient: bool = False) -> dict[str, float]:
         """For each person, that `[walk, trait]` of one stay are theirs and not a stranger's.

@@ -19,9 +19,9 @@ from csiwatch.identity.whole_walk import UsualWalk
 _SIGNATURE_WALKS, _GAIT_WALKS = 30, 200  # a person's latest
 _STAND_INS, _STAND_IN_WALKS = 4, 10
 _SHARED = 1.7  # change of the room, up to which two people count as learnt in the same one
-_UNCHANGED = 0.4
 _APART = 1.2  # the excess between two people, where no residents show it
 _BEYOND_PEOPLE = 0.4  # so much more than that is not another walker, but another room
+_UNCHANGED = 0.4  # unless the room changed by less than this
 _CHANGED = "the room changed since it was learnt: confirm or enroll a few walks of everybody"
 
 
@@ -79,6 +79,8 @@ class LinkModel:
         incomplete = next(iter(unfit.values()), None)
         if any(own.is_halting(walk) for own in usual.values()):
             incomplete = "the walker may have stopped on the way"
+        if self._gait and self._gait.sees_steps and self._gait.is_other_route(walk):
+            incomplete = "not the route that was learnt, or only a part of it"
         if len(self.known) < len(self._everybody):
             incomplete = f"a resident has fewer than {FEWEST_WALKS} walks on this link"
         short = any(own.is_short(walk) for own in usual.values())

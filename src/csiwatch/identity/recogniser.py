@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from csiwatch.errors import InputError
-from csiwatch.identity.decision import Limits, gait_odds
 from csiwatch.identity.features import Features, describe
 from csiwatch.identity.link_model import LinkModel
 from csiwatch.identity.openset import SingleThreshold
@@ -16,6 +15,7 @@ from csiwatch.identity.roster import FEWEST_WALKS, Roster
 from csiwatch.identity.stay import Evidence
 from csiwatch.identity.verdict import Verdict
 from csiwatch.identity.walks import PacketShape, View, Walk, make_walk
+from csiwatch.identity.weighing import Limits, gait_odds
 from csiwatch.identity.whole_walk import why_not_a_walk
 from csiwatch.recording import Recording
 

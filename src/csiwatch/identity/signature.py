@@ -67,6 +67,8 @@ class Signature:
     gaussians: tuple[_Gaussian, ...]
     usual: Floats
     """`[length, 2]`: the distances of stretches of the person's own walks, when held out."""
+    seconds: float
+    """The usual length of those walks."""
     _known: WeakKeyDictionary[Features, Excess] = field(default_factory=WeakKeyDictionary)
 
     @classmethod
@@ -86,7 +88,7 @@ class Signature:
         usual = np.median(rows, axis=0)
         usual -= _FOLDS_LOSS / len(walks)
         usual[:, 1] = np.maximum(usual[:, 1], np.log(_DRIFT * walks[0].amplitudes.shape[1] ** 0.5))
-        return cls(_fit(walks), usual)
+        return cls(_fit(walks), usual, float(np.median([walk.seconds for walk in walks])))
 
     def excess(self, walk: Features) -> Excess:
         """How much farther the walk is than usual.
@@ -106,8 +108,8 @@ class Signature:
             )
         )
         parts = parts @ _WEIGHTS
-        noise = np.mean(_usual_for(self.usual, walk.seconds) - self.usual[-1])
-        values = whole[0] @ _WEIGHTS, whole[0, 0], parts.min(), parts.max(), max(noise, 0)
+        noise = np.mean(_usual_for(self.usual, walk.seconds) - _usual_for(self.usual, self.seconds))
+        values = whole[0] @ _WEIGHTS, whole[0, 0], parts.min(), parts.max(), np.maximum(noise, 0)
         return Excess(*map(float, values))
 
 

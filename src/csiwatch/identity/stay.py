@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from csiwatch.identity.clue import Clue
-from csiwatch.identity.decision import Limits, decide, excesses
+from csiwatch.identity.decision import decide
 from csiwatch.identity.features import Features
 from csiwatch.identity.verdict import Verdict
+from csiwatch.identity.weighing import Limits, excesses
 
 _REMEMBERED = 7
 _PAUSE_S = 3.0

@@ -9,6 +9,7 @@ import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.identity.features import Features, describe
+from csiwatch.identity.signature import PART_S
 from csiwatch.identity.walks import PacketShape, View, Walk, make_walk
 
 _BRIEF_S, _SITTING_S = 4.5, 16.0
@@ -53,6 +54,7 @@ class UsualWalk:
     """What one person's learnt walks are like on a link."""
 
     seconds: float
+    """Pieces of endless walking set no length, so any few seconds of it are a whole walk."""
     strength: float
     pace: float
     lull: float
@@ -61,7 +63,13 @@ class UsualWalk:
     @classmethod
     def of(cls, walks: Sequence[Features]) -> UsualWalk:
         rows = [
-            (walk.seconds, it.strength, it.pace, it.lull, it.sluggishness)
+            (
+                PART_S if walk.is_piece else walk.seconds,
+                it.strength,
+                it.pace,
+                it.lull,
+                it.sluggishness,
+            )
             for walk in walks
             for it in [walk.movement]
         ]
@@ -83,4 +91,4 @@ class UsualWalk:
         return walk.movement.lull < _HALTING * self.lull
 
     def is_short(self, walk: Features) -> bool:
-        return walk.seconds < _SHORT * self.seconds
+        return not walk.is_piece and walk.seconds < _SHORT * self.seconds

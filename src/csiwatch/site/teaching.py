@@ -15,9 +15,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from csiwatch.identity.decision import gait_odds
 from csiwatch.identity.features import Features
 from csiwatch.identity.recogniser import Recogniser
+from csiwatch.identity.weighing import gait_odds
 
 STAY_PAUSE_S = 120.0
 """Walks in one room with less between them are taken for one person's."""

@@ -1,0 +1,68 @@
+"""Whether there is enough evidence to call a walker a stranger."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from csiwatch.identity.gait_model import SURE_OF_LENGTH
+from csiwatch.identity.weighing import (
+    LEADING_ODDS,
+    SLACK,
+    TWO_WALKERS,
+    Limits,
+    Views,
+    excesses,
+    gait_odds,
+    lent,
+    means,
+)
+
+_FEW_WALKS = 0.75  # over their number: so much more it takes to accuse
+_ACCUSING_ODDS, _STAY_ACCUSING_ODDS = math.log(1 / 4), math.log(1 / 2)
+_DOUBT = "neither near enough to a resident nor far enough from all"
+_SHORT = "only a part of a walk"
+
+
+def why_unaccused(views: Views, earlier: Sequence[Views], limits: Limits) -> str | None:
+    is_near = min(excesses(views).values(), default=math.inf) < limits.far
+    whole = [view for view in views if not view.incomplete]
+    if not whole:
+        return _DOUBT if is_near else views[0].incomplete
+    odds = max(gait_odds(whole, earlier, steps=True, lenient=True).values(), default=None)
+    if (odds or 0) > 0 or any(view.network for view in views):
+        return _DOUBT
+    if odds is not None and _gait_accuses(whole, earlier, odds):
+        return None
+    beyond = _beyond(whole, limits)
+    if beyond is None:
+        return _DOUBT if is_near or odds is not None else whole[0].unfamiliar or _SHORT
+    if beyond + lent(_beyond(walk, limits) for walk in earlier) < 0:
+        return _DOUBT
+    parts = (match.excess.best_part for view in whole for match in view.matches.values())
+    return TWO_WALKERS if min(parts) < limits.near else None
+
+
+def _gait_accuses(views: Views, earlier: Sequence[Views], odds: float) -> bool:
+    if 1 + sum(any(not view.incomplete for view in walk) for walk in earlier) < SURE_OF_LENGTH:
+        return odds <= _ACCUSING_ODDS and not any(view.short for view in views)
+    # A resident who follows a stranger is not accused for their company.
+    return (
+        odds <= _STAY_ACCUSING_ODDS
+        and max(gait_odds(views, (), steps=True).values()) < LEADING_ODDS
+    )
+
+
+def _beyond(views: Views, limits: Limits) -> float | None:
+    """How far a walk is past the limit of the nearest resident, if signatures may accuse."""
+    margins = means(
+        {
+            name: min(match.excess.whole, match.excess.pattern + SLACK)
+            - limits.far
+            - _FEW_WALKS / match.walks
+            for name, match in view.matches.items()
+        }
+        for view in views
+        if not (view.incomplete or view.short or view.unfamiliar)
+    )
+    return min(margins.values(), default=None)
