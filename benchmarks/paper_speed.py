@@ -1,41 +1,36 @@
 """Both methods against the paper's in plain NumPy, on 6 simulated minutes at 100 packets/s."""
 
 import argparse
-import os
 import time
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 import csiwatch
 from benchmarks import plain_paper
+from benchmarks.accuracy.page import rewrite, table
+from benchmarks.paper_comparison import PAGE
 from csiwatch.motion import paper
 from csiwatch.simulation import Home
 
 
-class Seconds(NamedTuple):
-    wall: float
-    cpu: float
-
-
 def fastest(functions, rounds):
-    """Each function's least seconds on each clock. They take turns, to share any noise."""
-    best = {name: Seconds(np.inf, np.inf) for name in functions}
+    """Each function's least CPU seconds. They take turns, to share any noise."""
+    best = dict.fromkeys(functions, np.inf)
     for _ in range(rounds):
         for name, function in functions.items():
             for _ in range(1 if "plain" in name else 3):
-                wall, cpu = time.perf_counter(), time.process_time()
+                began = time.process_time()
                 function()
-                taken = time.perf_counter() - wall, time.process_time() - cpu
-                best[name] = Seconds(*map(min, best[name], taken))
+                best[name] = min(best[name], time.process_time() - began)
     return best
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--write", action="store_true", help=f"put the table in {PAGE.name}")
+    options = parser.parse_args()
 
     recording = Home(2_000_000, faults=False).timeline(360).record()
     ratio = paper.csi_ratio(recording)
@@ -48,22 +43,21 @@ def main():
     }
     density = partial(paper.knn_density, ratio.values, n_index=55)
     rows = [
-        ("Density, K = 110", "plain farthest", partial(density, k=110), "50"),
-        ("Density, K = 55", "plain median", partial(density, k=55), "-"),
-        ("Paper's method", "plain method", partial(paper.analyse, recording), "25"),
-        ("Default method", "plain method", partial(csiwatch.segment, recording), "10"),
+        ("Density, K = 110", "plain farthest", partial(density, k=110)),
+        ("Density, K = 55", "plain median", partial(density, k=55)),
+        ("Paper's method", "plain method", partial(paper.analyse, recording)),
+        ("Default method", "plain method", partial(csiwatch.segment, recording)),
     ]
-    seconds = fastest(plain | {name: function for name, _, function, _ in rows}, rounds)
+    seconds = fastest(plain | {name: function for name, _, function in rows}, options.rounds)
 
-    print(f"{len(recording)} packets, {len(ratio.values)} subcarriers, {os.cpu_count()} cores\n")
-    print("| Step | Plain NumPy | csiwatch | Times faster | In CPU time | Target |")
-    print("| --- | --- | --- | --- | --- | --- |")
-    for name, baseline, _, target in rows:
-        theirs, ours = seconds[baseline], seconds[name]
-        print(
-            f"| {name} | {theirs.wall * 1000:.0f} ms | {ours.wall * 1000:.1f} ms "
-            f"| {theirs.wall / ours.wall:.0f} | {theirs.cpu / ours.cpu:.0f} | {target} |"
-        )
+    cells = [
+        [name, *(f"{1000 * seconds[it]:.0f} ms" for it in (baseline, name)), f"{times:.0f}"]
+        for name, baseline, _ in rows
+        for times in [seconds[baseline] / seconds[name]]
+    ]
+    print(text := table(["Step", "Plain NumPy", "csiwatch", "Times faster"], cells))
+    if options.write:
+        rewrite("speed", text, PAGE)
 
 
 if __name__ == "__main__":
