@@ -15,8 +15,8 @@ from benchmarks.accuracy.page import rewrite, table
 from benchmarks.identity import RESULTS
 from benchmarks.identity.sets import drawn
 from csiwatch.evaluation.identity.methods import untrained
-from csiwatch.identity.tffiid.inference import unit
 from csiwatch.identity.tffiid.preprocessing import windows
+from csiwatch.identity.tffiid.readout import NetworkEncoder
 from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.tffiid.training import Trainer
 
@@ -30,16 +30,17 @@ SIZES = {
 
 @dataclass
 class Eager:
-    """The trained module as it is, in float32, with all of a walk's windows in one batch."""
+    """The trained module's first layer, in float32, with all of a walk's windows in one batch."""
 
     trainer: Trainer
-    means: np.ndarray
+    folded: NetworkEncoder
 
     @torch.no_grad()
     def distances(self, walk):
         network = self.trainer.network
-        fused = network(self.trainer.standardised(windows(walk, network.settings))).fused
-        return 1 - self.means @ unit(unit(fused.numpy()).mean(axis=0))
+        tokens = self.trainer.standardised(windows(walk, network.settings))
+        encoded = network.layers[0](network.embed(tokens) + network.ranges())
+        return self.folded.distances_of(encoded.mean(dim=1).numpy())
 
 
 def milliseconds(steps, walks, *, preprocessed: bool, rounds: int) -> np.ndarray:
@@ -61,7 +62,7 @@ def compare(data: Path, protocol: str, settings: Settings, rounds: int) -> list[
     trainer = Trainer(roster, settings)
     trainer.run()
     folded = trainer.calibrate()
-    eager = replace(folded, encoder=Eager(trainer, folded.encoder.means))
+    eager = replace(folded, encoder=Eager(trainer, folded.encoder))
     same = sum(eager.judge(walk)[0] == folded.judge(walk)[0] for walk in walks)
     slow, fast = milliseconds([eager.judge, folded.judge], walks, preprocessed=True, rounds=rounds)
     whole = milliseconds(

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -41,9 +44,17 @@ def test_inclusion_is_a_weibull_survival_function():
 def test_the_limit_admits_most_residents_unless_many_stand_ins_would_pass(gap, seed):
     distances = np.random.default_rng(seed).lognormal(0, 0.1, (200, 2)) * [1, gap]
     own, stand_ins = np.mean(distances <= fitted(distances).limit, axis=0)
-    assert own <= 0.8
     assert stand_ins <= 0.15
-    assert own == 0.8 or stand_ins == 0.15
+    assert own > 0.99 or stand_ins == 0.15
+
+
+def test_a_second_opinion_is_given_only_outside_the_doubt():
+    network = SingleThreshold(["Ada", "Ben"], None, None, shape=5, limit=1.5, usual=1)
+    opinions = [
+        replace(network, encoder=Mock(**{"distances.return_value": np.array([9, d])})).opinion(WALK)
+        for d in (0.9, 1.2, 1.9, 2.1)
+    ]
+    assert opinions == ["Ben", None, None, ""]
 
 
 def test_equal_distances_still_give_a_decision():

@@ -15,8 +15,7 @@ from csiwatch.identity.tffiid.preprocessing import windows
 from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.tffiid.training import Trainer, held_out_walks
 from csiwatch.identity.walks import make_walk
-from csiwatch.site.database import transaction
-from csiwatch.site.walks import roster as stored_roster
+from csiwatch.site.serving import Memory
 from tests.identity.walkers import TINY, roster, walk, walks
 
 torch.set_num_threads(1)
@@ -81,6 +80,11 @@ def test_training_learns_the_people():
         encoder.distances(make_walk(w)).argmin() == p for p in range(3) for w in walks(p, 5, 50)
     ]
     assert np.mean(right) > 0.85
+    residents, strangers = (
+        [encoder.distances(make_walk(w)).min() for p in people for w in walks(p, 3, 50)]
+        for people in ((0, 1, 2), (5, 6, 7))
+    )
+    assert max(residents) < np.median(strangers)
 
 
 def test_training_is_seeded_and_stops_early():
@@ -108,8 +112,8 @@ def test_the_better_encoder_serves_and_can_be_overridden(site, monkeypatch):
     assert not trained.is_better
     assert site.serving().why.startswith("encoder: light (balanced accuracy")
     stored = Site(site.folder, encoder="tffiid").judge(walk(0, 50))
-    with transaction(site.folder) as database:
-        direct = calibrate(trained.network, stored_roster(database))
+    memory = Memory(site.folder, "light")
+    direct = calibrate(trained.network, memory.amplitudes(*memory.taught()))
     loaded = Site(site.folder, encoder="tffiid").serving().recogniser.network
     assert loaded.judge(make_walk(walk(0, 50))) == direct.judge(make_walk(walk(0, 50)))
     assert site.serving().recogniser.network is None

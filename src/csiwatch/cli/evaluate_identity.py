@@ -12,6 +12,7 @@ from csiwatch.cli.console import notice, printable
 from csiwatch.cli.options import Rate
 from csiwatch.cli.outputs import check_plot
 from csiwatch.errors import InputError, require_extra
+from csiwatch.methods import Variant
 
 if TYPE_CHECKING:
     from csiwatch.identity.openset import SingleThreshold
@@ -29,7 +30,7 @@ def evaluate_identity(
     residents: Annotated[int, typer.Option(min=1, help="People who are enrolled in a draw.")] = 5,
     strangers: Annotated[int | None, typer.Option(min=1, help="Default: everybody else.")] = None,
     draws: Annotated[
-        int | None, typer.Option(min=1, help="Of who is a resident. Default: 20, or 5 for tffiid.")
+        int | None, typer.Option(min=1, help="Of who is a resident. Default: 20, or 5 to train.")
     ] = None,
     share: Annotated[
         float, typer.Option(min=0, max=1, help="The first part of a visit, which is enrolled.")
@@ -43,9 +44,13 @@ def evaluate_identity(
         typer.Option(metavar="LABEL", help="Test these. Default: the rest of the enrolled visits."),
     ] = None,
     encoder: Annotated[
-        Literal["light", "tffiid"],
-        typer.Option(help="'tffiid' also shows the paper's single threshold."),
+        Literal["light", "tffiid", "published"],
+        typer.Option(help="'tffiid' is a site's network; 'published', the paper's model."),
     ] = "light",
+    variant: Annotated[
+        list[Variant] | None,
+        typer.Option(help="An ablation or a baseline of the paper, as a column. Repeatable."),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Of the draws.")] = 0,
     plot: Annotated[
         Path | None, typer.Option(metavar="PNG", help="Draw the confusion matrix.")
@@ -59,23 +64,32 @@ def evaluate_identity(
 
     if plot:
         check_plot(plot)
-    if encoder == "tffiid":
+    published = ["published"] * (encoder == "published") + list(variant or ())
+    trains = encoder == "tffiid" or bool(published)
+    if trains:
         require_extra("torch", "torch", feature="training TFF-IID")
     entries = read_entries(table, subset=subset, rate=rate)
     subjects = split(entries, share=share, visits=visit or (), test_visits=test_visit or ())
     if not any(subject.tests for subject in subjects.values()):
         raise InputError("nothing is left to test: lower --share, or give --test-visit")
     runs: dict[str, list[list[protocol.Trial]]] = {}
-    count = draws or (5 if encoder == "tffiid" else 20)
+    count = draws or (5 if trains else 20)
     for draw in protocol.draws(
         subjects, residents=residents, strangers=strangers, count=count, seed=seed
     ):
-        roster, judges = draw.roster(subjects), {}
-        if encoder == "tffiid":
+        roster = draw.roster(subjects)
+        judges: dict[str, methods.Judge] = {}
+        if trains:
             notice(printable(f"training on {', '.join(draw.residents)}"))
+        if published:
+            from csiwatch.evaluation.identity.published import AsPublished
+
+            models = AsPublished(roster, seed=seed)
+            judges |= {name: models.judge(name) for name in published}
+        if encoder == "tffiid":
             network = _train(roster)
             judges["tffiid"] = methods.with_network(network, roster)
-            judges["paper"] = methods.as_published(network)
+            judges["network alone"] = methods.network_alone(network)
         judges |= {name: methods.untrained(name, roster) for name in methods.UNTRAINED}
         for name, judge in judges.items():
             runs.setdefault(name, []).append(draw.trials(judge, subjects))

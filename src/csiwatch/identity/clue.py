@@ -42,4 +42,4 @@ class Clue:
     corrected: bool = False
     """It is most like a walk that was corrected to a stranger's."""
     network: str | None = None
-    """Whom TFF-IID names, or "" for nobody; None if it was not asked."""
+    """Whom TFF-IID names, or "" for nobody; None if it is in doubt or was not asked."""

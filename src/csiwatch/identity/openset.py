@@ -17,7 +17,8 @@ from csiwatch.identity.walks import PacketShape, Walk
 
 TAIL = 20
 _SHAPES = np.geomspace(0.5, 200, 600)
-_MOST_NAMED, _MOST_ADMITTED = 0.8, 0.15
+_MOST_ADMITTED = 0.15
+_NEAR, _FAR = 1.5, 2.0  # times a usual held-out distance, as for the light encoder
 
 
 class Encoder(Protocol):
@@ -34,22 +35,24 @@ class SingleThreshold:
     encoder: Encoder
     shape: float
     limit: float
+    usual: float = math.inf
+    """The median distance of residents' held-out walks."""
 
     @classmethod
     def fit(
         cls, encoder: Encoder, roster: Roster[Walk], held: NDArray[np.bool_], distances: Floats
     ) -> SingleThreshold:
-        """`distances` is `[held walk, person]`, from an encoder that never learnt those walks."""
+        """`distances` is `[held walk, person]`, from an encoder that was fitted without them."""
         is_own = np.arange(len(roster.names)) == roster.labels[held, None]
         own = np.maximum(distances[is_own], TINY)
-        limit = np.quantile(own, _MOST_NAMED)
+        usual = float(np.median(own))
+        limit = _NEAR * usual
         if len(roster.names) > 1:
             stand_ins = np.where(is_own, np.inf, distances).min(axis=1)
-            limit = min(limit, np.quantile(stand_ins, _MOST_ADMITTED))
+            limit = min(limit, float(np.quantile(stand_ins, _MOST_ADMITTED)))
         shape, _ = fit_weibull(np.sort(own)[-max(TAIL, len(own) // 2) :])
-        return cls(
-            roster.names, roster.walks[0].packet_shape, encoder, shape, max(float(limit), TINY)
-        )
+        limits = max(limit, TINY), usual
+        return cls(roster.names, roster.walks[0].packet_shape, encoder, shape, *limits)
 
     def inclusion(self, distance: float) -> float:
         """Equation 9, turned so that it falls with distance."""
@@ -62,6 +65,13 @@ class SingleThreshold:
         nearest = int(distances.argmin())
         name = self.names[nearest] if distances[nearest] <= self.limit else None
         return name, self.inclusion(float(distances[nearest]))
+
+    def opinion(self, walk: Walk) -> str | None:
+        """A resident or "" for nobody, but None unless it is sure: it can overrule a verdict."""
+        distances = self.encoder.distances(walk)
+        if distances.min() <= min(self.limit, self.usual):
+            return self.names[int(distances.argmin())]
+        return "" if distances.min() > _FAR * self.usual else None
 
 
 def fit_weibull(samples: Floats) -> tuple[float, float]:

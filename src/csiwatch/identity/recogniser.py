@@ -64,8 +64,8 @@ class Recogniser:
         )
         if not (evidence.clues and self.network and self.network.packet_shape == walk.packet_shape):
             return evidence
-        name, _ = self.network.judge(walk)
-        return replace(evidence, clues=[replace(evidence.clues[0], network=name or "")])
+        opinion = self.network.opinion(walk)
+        return replace(evidence, clues=[replace(evidence.clues[0], network=opinion)])
 
     def weigh_features(self, walk: Features) -> Evidence:
         link = self._link_model(walk)

@@ -36,14 +36,14 @@ class Excess(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Gaussian:
+class Gaussian:
     """A Mahalanobis distance under a shrunk covariance."""
 
     mean: Floats
     root: Floats
 
     @classmethod
-    def fit(cls, windows: Floats, shrinkage: float) -> _Gaussian:
+    def fit(cls, windows: Floats, shrinkage: float) -> Gaussian:
         mean = windows.mean(axis=0, dtype=np.float64)
         offsets = windows - mean
         covariance = offsets.T @ offsets
@@ -64,7 +64,7 @@ class _Gaussian:
 class Signature:
     """Distances are logarithms, and come in pairs: of the pattern and of the amplitudes."""
 
-    gaussians: tuple[_Gaussian, ...]
+    gaussians: tuple[Gaussian, ...]
     usual: Floats
     """`[length, 2]`: the distances of stretches of the person's own walks, when held out."""
     seconds: float
@@ -113,13 +113,13 @@ class Signature:
         return Excess(*map(float, values))
 
 
-def _fit(walks: Sequence[Features]) -> tuple[_Gaussian, ...]:
+def _fit(walks: Sequence[Features]) -> tuple[Gaussian, ...]:
     kinds = zip(*((walk.patterns, walk.amplitudes) for walk in walks), strict=True)
-    return tuple(map(_Gaussian.fit, map(np.vstack, kinds), _SHRINKAGES))
+    return tuple(map(Gaussian.fit, map(np.vstack, kinds), _SHRINKAGES))
 
 
 def _distances(
-    gaussians: Sequence[_Gaussian], walk: Features, lengths_s: Sequence[float]
+    gaussians: Sequence[Gaussian], walk: Features, lengths_s: Sequence[float]
 ) -> list[Floats]:
     """For each length, `[stretch, 2]`: of stretches that cover the walk and overlap by half."""
     groups = []

@@ -45,8 +45,8 @@ def with_network(network: SingleThreshold, roster: Roster[Walk]) -> Judge:
     return lambda walk: answer(recogniser.weigh_walk(walk))
 
 
-def as_published(network: SingleThreshold) -> Judge:
-    """The paper's method: one threshold, and nothing is undecided."""
+def network_alone(network: SingleThreshold) -> Judge:
+    """A site's network without the light encoder: one threshold, and nothing is undecided."""
 
     def judge(walk: Walk) -> Answer:
         name, inclusion = network.judge(walk)

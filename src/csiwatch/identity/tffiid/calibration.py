@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from csiwatch.identity.openset import SingleThreshold
 from csiwatch.identity.roster import Roster
-from csiwatch.identity.tffiid.inference import FoldedNetwork, NetworkEncoder, unit
+from csiwatch.identity.tffiid.inference import FoldedNetwork
+from csiwatch.identity.tffiid.readout import NetworkEncoder, first_layer
 from csiwatch.identity.walks import Walk
 
 _HELD_OUT = 0.3
@@ -29,10 +30,16 @@ def held_out_walks(roster: Roster[Walk]) -> NDArray[np.bool_]:
 
 
 def calibrate(network: FoldedNetwork, roster: Roster[Walk]) -> SingleThreshold:
-    """The limit comes from the walks that the network never learnt from."""
-    held = held_out_walks(roster)
-    embeddings = np.array([network.embedding(walk) for walk in roster.walks])
-    is_own = roster.labels == np.arange(len(roster.names))[:, None]
-    distances = 1 - embeddings[held] @ unit((is_own & ~held) @ embeddings).T
-    encoder = NetworkEncoder(network, unit(is_own @ embeddings))
-    return SingleThreshold.fit(encoder, roster, held, distances)
+    """The limits come from each fold's distances to the other folds.
+
+    The first layer hardly tells the walks that it has learnt from new ones, so all of them serve.
+    """
+    encoded = roster.map(lambda walk: first_layer(network, walk))
+    held = roster.folds >= 0
+    distances = np.empty((len(held), len(roster.names)))
+    for fold in np.unique(roster.folds[held]):
+        without = NetworkEncoder.fit(network, encoded.by_person(roster.folds != fold))
+        for index in np.flatnonzero(roster.folds == fold).tolist():
+            distances[index] = without.distances_of(encoded.walks[index])
+    encoder = NetworkEncoder.fit(network, encoded.by_person())
+    return SingleThreshold.fit(encoder, roster, held, distances[held])

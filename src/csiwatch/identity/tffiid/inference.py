@@ -54,13 +54,17 @@ class FoldedNetwork:
     weigh: Dense
     fuse: Dense
 
-    def features(self, tokens: Floats) -> tuple[Floats, Floats]:
-        """fI and fT of one window, `[token, feature]`."""
+    def encode(self, tokens: Floats, layers: int | None = None) -> Floats:
+        """`[token, width]` of one window, after all MCAT layers or the first few."""
         x, whole = self.embed(tokens), np.ones((1, len(tokens)), np.float32)
-        for layer, (first_norm, second_norm) in enumerate(self.norms):
+        for layer, (first_norm, second_norm) in enumerate(self.norms[:layers]):
             add_and_normalise(x, self._attention(x, layer), whole, first_norm)
             add_and_normalise(x, *self._scales(x, layer), second_norm)
-        gait = x.mean(axis=0)
+        return x
+
+    def features(self, tokens: Floats) -> tuple[Floats, Floats]:
+        """fI and fT of one window, `[token, feature]`."""
+        gait = self.encode(tokens).mean(axis=0)
         identity = self.classify(gait)
         latent = self.encode_third(_relu(self.encode_second(_relu(self.encode_first(gait)))))
         joined = np.concatenate([identity, latent])
@@ -105,17 +109,6 @@ class FoldedNetwork:
         rectified_dot(hidden, self.score_hidden.biases[layer], self.score[layer], shares.ravel())
         softmax_columns(shares)
         return scales, shares[0]
-
-
-@dataclass(frozen=True)
-class NetworkEncoder:
-    network: FoldedNetwork
-    means: Floats
-    """`[person, fused]`: the direction of each person's mean fT."""
-
-    def distances(self, walk: Walk) -> Floats:
-        """`[person]`: the cosine distances of equation 9."""
-        return np.asarray(1 - self.means @ self.network.embedding(walk))
 
 
 def unit(vectors: Floats) -> Floats:

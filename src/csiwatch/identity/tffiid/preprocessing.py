@@ -31,11 +31,15 @@ def _series_at(rate: float) -> partial[Floats]:
     return partial(_series, rate=rate)
 
 
-def _series(walk: Walk, rate: float) -> Floats:
-    packets, links, subcarriers = walk.relative.shape
+def spread_channels(packets: Floats) -> Floats:
+    """`[packet, channel]` of `[packet, link, subcarrier]`: about the paper's 90, evenly spread."""
+    _, links, subcarriers = packets.shape
     kept = np.linspace(0, subcarriers - 1, min(max(_CHANNELS // links, 1), subcarriers))
-    channels = unit_mean(walk.relative)[:, :, kept.round().astype(int)] - 1
-    clean = denoise(hampel(channels.reshape(packets, -1)), walk.rate)
+    return packets[:, :, kept.round().astype(int)].reshape(len(packets), -1)
+
+
+def _series(walk: Walk, rate: float) -> Floats:
+    clean = denoise(hampel(spread_channels(unit_mean(walk.relative)) - 1), walk.rate)
     count = max(round(walk.duration * rate), 2)
     spectrum = np.log(walk.doppler)
     parts = [
