@@ -14,13 +14,19 @@ _IS_LESSON = "source != 'enrolment'"
 
 
 def keep(
-    database: Connection, views: walks.Examined, *, event: str, unix: float, room: str
+    database: Connection,
+    views: walks.Examined,
+    named: str | None,
+    *,
+    event: str,
+    unix: float,
+    room: str,
 ) -> None:
-    """Store a walk under its event's id, with who was alone at home."""
+    """Store a walk under its event's id, with whom it was taken for and who was alone at home."""
     alone = at_home.read(database).alone(unix)
-    alone_id = people.find(database, alone) if alone else None
-    visit = walks.day_of(unix)
-    walks.insert(database, views, visit=visit, event=event, unix=unix, room=room, alone_id=alone_id)
+    known_id, alone_id = (name and people.find(database, name) for name in (named, alone))
+    place = {"visit": walks.day_of(unix), "unix": unix, "room": room}
+    walks.insert(database, views, event=event, known_id=known_id, alone_id=alone_id, **place)
     prune(database, unix)
 
 

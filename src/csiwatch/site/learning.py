@@ -11,8 +11,8 @@ from csiwatch.site.teaching import LoneStay, LoneWalk, sort_out, stays_of
 
 _WAITING = """SELECT name, room, walks.id, unix, visit, views.id, digest FROM walks
     JOIN people ON people.id = alone_id JOIN views ON walk_id = walks.id ORDER BY unix"""
-_LEARNT_ON = """SELECT visit, count(*) FROM walks JOIN people ON people.id = person_id
-    WHERE source = 'at home' AND name = ? AND room = ? GROUP BY visit"""
+_KNOWN_ON = """SELECT visit, total(source = 'at home') FROM walks JOIN people ON people.id = known_id
+    WHERE name = ? AND room = ? GROUP BY visit"""
 
 
 class Learner:
@@ -42,9 +42,9 @@ class Learner:
 
     def _weigh(self, name: str, room: str, stays: list[LoneStay]) -> int:
         with transaction(self._folder) as database:
-            learnt_on = dict(database.execute(_LEARNT_ON, (name, room)))
-        learnt, refused = sort_out(self._memory.serving().recogniser, name, stays, learnt_on)
+            known_on = dict(database.execute(_KNOWN_ON, (name, room)))
+        sorting = sort_out(self._memory.serving().recogniser, name, stays, known_on)
         with transaction(self._folder, write=True) as database:
-            count = lessons.settle(database, learnt=learnt, refused=refused)
+            count = lessons.settle(database, sorting)
             judged.prune_lessons(database)
         return count

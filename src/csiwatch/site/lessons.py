@@ -1,13 +1,13 @@
 """What a site has learnt from judged walks: making lessons, listing them and undoing them."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Literal
 
 from csiwatch.errors import InputError
 from csiwatch.site import walks
+from csiwatch.site.teaching import Sorting
 
 Label = Literal["resident", "stranger", "not-a-walk"]
 
@@ -78,15 +78,17 @@ def correct(database: Connection, event: str, label: Label, person: int | None) 
     return listed(database, event)[0]
 
 
-def settle(database: Connection, *, learnt: Iterable[int], refused: Iterable[int]) -> int:
+def settle(database: Connection, sorting: Sorting) -> int:
     """Make lessons of a lone resident's walks, unless who was at home has been put right since."""
-    count = database.executemany(
-        "UPDATE walks SET label = 'resident', person_id = alone_id, source = 'at home',"
-        " alone_id = NULL WHERE id = ? AND alone_id",
-        [(walk,) for walk in learnt],
-    ).rowcount
-    database.executemany("UPDATE walks SET alone_id = NULL WHERE id = ?", [(w,) for w in refused])
-    return max(count, 0)
+
+    def update(changes: str, ids: set[int]) -> int:
+        query = f"UPDATE walks SET {changes} WHERE id = ? AND alone_id"
+        return sum(database.execute(query, (walk,)).rowcount for walk in ids)
+
+    update("known_id = alone_id", sorting.known | sorting.learnt)
+    count = update("label = 'resident', person_id = alone_id, source = 'at home'", sorting.learnt)
+    update("alone_id = NULL", sorting.learnt | sorting.refused)
+    return count
 
 
 def undo(database: Connection, event: str) -> None:

@@ -82,7 +82,7 @@ def rename(database: Connection, old: str, new: str) -> bool:
         database.execute("UPDATE people SET name = ? WHERE id = ?", (new, person))
     else:
         new = known[other]
-        for column in ("person_id", "named_id", "alone_id"):
+        for column in ("person_id", "named_id", "alone_id", "known_id"):
             database.execute(f"UPDATE walks SET {column} = ? WHERE {column} = ?", (other, person))
         database.execute("DELETE FROM people WHERE id = ?", (person,))
     database.execute("UPDATE events SET person = ? WHERE person = ?", (new, known[person]))

@@ -48,7 +48,8 @@ _VERSION_2 = (
         WHERE person IN (SELECT name FROM spellings WHERE id != first_id)""",
     "ALTER TABLE walks RENAME TO enrolled",
     # A walk teaches the site once it has a `label`; `source` says who gave it. A judged walk has
-    # its `event`, whom the verdict named, the verdict's details, and who was alone at home.
+    # its `event`; once corrected, whom the verdict named and its `uncorrected` details; until it is
+    # weighed, who was alone at home; and who was known with the room as it was then.
     """CREATE TABLE walks (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         visit TEXT NOT NULL,
@@ -61,7 +62,8 @@ _VERSION_2 = (
         room TEXT,
         named_id INTEGER REFERENCES people ON DELETE SET NULL,
         uncorrected TEXT,
-        alone_id INTEGER REFERENCES people ON DELETE SET NULL)""",
+        alone_id INTEGER REFERENCES people ON DELETE SET NULL,
+        known_id INTEGER REFERENCES people ON DELETE SET NULL)""",
     # The long columns come last, so that the others are read without them.
     """CREATE TABLE views (
         id INTEGER PRIMARY KEY AUTOINCREMENT,

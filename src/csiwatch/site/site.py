@@ -198,7 +198,7 @@ class Site:
         except InputError:
             return verdict
         with transaction(self.folder, write=True, wait_s=_KEEPING_WAIT_S) as database:
-            judged.keep(database, views, event=event, unix=unix, room=room)
+            judged.keep(database, views, verdict.person, event=event, unix=unix, room=room)
         return verdict
 
     def correct(

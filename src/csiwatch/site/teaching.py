@@ -2,10 +2,10 @@
 
 No phone tells of a guest, so who is at home is never enough, and neither is a verdict:
 
-- A stay that fits what the site knows of that resident is learnt, and one that it doubts is not.
-- Any other is learnt only where the site misses the resident on most of their days alone, as it
-  does at first and after the room has changed. They are there on each of those days and a guest
-  is not, so the stay must fit those of the other days.
+- Where the site knows the resident, a stay is learnt only if it fits what it knows.
+- At first, and after the room has changed, it has nothing to compare with. Once that is so on most
+  of their days alone, a stay is learnt if it fits those of the other days: the resident is there
+  on each of them, and a guest seldom is.
 """
 
 from __future__ import annotations
@@ -38,6 +38,16 @@ class LoneWalk:
 LoneStay = Sequence[LoneWalk]
 
 
+@dataclass(frozen=True)
+class Sorting:
+    """Ids of walks. Those that are neither learnt nor refused wait for more days."""
+
+    learnt: set[int]
+    refused: set[int]
+    known: set[int]
+    """Made while the site had something to compare the resident with."""
+
+
 def stays_of(walks: Sequence[LoneWalk], now: float) -> list[LoneStay]:
     """The stays that are over, among one room's walks in order of time."""
     stays: list[list[LoneWalk]] = []
@@ -50,26 +60,27 @@ def stays_of(walks: Sequence[LoneWalk], now: float) -> list[LoneStay]:
 
 
 def sort_out(
-    recogniser: Recogniser, name: str, stays: Sequence[LoneStay], learnt_on: Mapping[str, int]
-) -> tuple[set[int], set[int]]:
-    """The ids of the walks to learn as `name`'s, and of those never to; the rest must wait.
-
-    `learnt_on` gives the number of walks that who was at home has taught on each day so far.
-    """
+    recogniser: Recogniser, name: str, stays: Sequence[LoneStay], known_on: Mapping[str, int]
+) -> Sorting:
+    """`known_on` has each day on which the site knew `name`, with the walks that it has taught."""
+    known: list[LoneStay] = []
     fitting: list[LoneStay] = []
     waiting: list[LoneStay] = []
     for stay in filter(None, (_whole_walks(recogniser, stay) for stay in stays)):
-        if not _is_doubted(recogniser, stay, name):
-            (fitting if _fits(recogniser, stay, name) else waiting).append(stay)
-    recognised = {*learnt_on, *_days(fitting)}
-    waiting = [stay for stay in waiting if stay[0].day not in recognised]
+        links = [views for views in _by_link(stay) if recogniser.knows(views[-1], name)]
+        (known if links else waiting).append(stay)
+        is_plausible = links and not any(recogniser.doubt(views, name) for views in links)
+        if is_plausible and _fits(recogniser, stay, name):
+            fitting.append(stay)
+    known_days = {*known_on, *_days(known)}
+    waiting = [stay for stay in waiting if stay[0].day not in known_days]
     missed = _days(waiting)
-    if len(missed) >= MISSED_DAYS and len(missed) > sum(day > min(missed) for day in recognised):
+    if len(missed) >= MISSED_DAYS and len(missed) > sum(day > min(missed) for day in known_days):
         alike = list(_fitting_other_days(recogniser, waiting, name))
         if len(_days(alike)) >= MISSED_DAYS and 2 * len(alike) > len(waiting):
             fitting, waiting = [*fitting, *alike], []
-    learnt = set(_within_quota(fitting, Counter(learnt_on)))
-    return learnt, _ids(stays) - _ids(waiting) - learnt
+    learnt = set(_within_quota(fitting, Counter(known_on)))
+    return Sorting(learnt, _ids(stays) - _ids(waiting) - learnt, _ids(known))
 
 
 def _goes_on(stay: LoneStay, unix: float) -> bool:
@@ -82,14 +93,6 @@ def _whole_walks(recogniser: Recogniser, stay: LoneStay) -> LoneStay:
         for walk in stay
     )
     return [walk for walk in kept if walk.views]
-
-
-def _is_doubted(recogniser: Recogniser, stay: LoneStay, name: str) -> bool:
-    """A resident who is not learnt yet may well be taken for another, which shows nothing."""
-    return any(
-        recogniser.knows(views[-1], name) and recogniser.doubt(views, name)
-        for views in _by_link(stay)
-    )
 
 
 def _fits(recogniser: Recogniser, stay: LoneStay, name: str) -> bool:
