@@ -11,7 +11,6 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.accuracy.page import table
 
 WALKS, DAYS, RATE = 2000, 10, 250
 
@@ -22,7 +21,7 @@ walk = csiwatch.Recording(arrays["csi"], arrays["times"])
 """
 STEPS = {
     "`correct`": _PRELUDE + "site.correct('event', person='p0'); site.judge(walk)",
-    "Who is at home": _PRELUDE + "assert site.learn(unix=1e9 + 600) == 1; site.judge(walk)",
+    "Who is at home": _PRELUDE + "assert site.learn(unix=1e9 + 600); site.judge(walk)",
     "`enroll`": _PRELUDE + "site.enroll_walk('p0', walk); site.judge(walk)",
 }
 
@@ -31,22 +30,24 @@ def fill(folder: Path, people: int) -> None:
     import numpy as np
 
     from csiwatch import Site
+    from csiwatch.recording import Recording, Source
     from csiwatch.simulation import Home
 
     home, site = Home(0, rate=RATE), Site(folder / "site")
 
-    def walk(person: int, day: int, take: int):
-        scene = home.walk(person, day=day, take=take)
-        return scene.record().between(scene.truth[0].start, scene.truth[0].end)
+    def walk(person: int, day: int, take: int) -> Recording:
+        scene = home.walk(person, day=day, take=take, still_s=0.1)
+        recording = scene.record().between(scene.truth[0].start, scene.truth[0].end)
+        recording.source = Source(start_unix=86_400.0 * (day + 1))
+        return recording
 
     for person in range(people):
-        count = WALKS // people - (person == 0)
-        for day, takes in enumerate(np.array_split(np.arange(count), DAYS)):
-            walks = [walk(person, day, take) for take in takes]
-            site.enroll_walk(f"p{person}", *walks, visit=str(day))
+        count = WALKS // people - 2 * (person == 0)
+        site.enroll_walk(f"p{person}", *(walk(person, n * DAYS // count, n) for n in range(count)))
     site.observe(walk(0, 0, 9000), event="event", unix=1e9 - 3600)
     site.set_at_home(["p0"], unix=1e9)
-    site.observe(walk(0, 0, 9001), event="lone", unix=1e9)
+    for take in range(3):
+        site.observe(walk(0, 0, 9010 + take), event=f"lone {take}", unix=1e9 + take)
     last = walk(0, 0, 9002)
     np.savez(folder / "walk.npz", csi=last.csi, times=last.times)
 
@@ -68,6 +69,8 @@ def main() -> None:
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(fill, Path(folder), people).result()
             rows += [[people, name, *cost(Path(folder), code)] for name, code in STEPS.items()]
+    from benchmarks.accuracy.page import table
+
     print(table(["People", "Taught by", "CPU seconds", "Peak MB"], rows))
 
 
