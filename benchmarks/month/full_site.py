@@ -11,7 +11,6 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-
 WALKS, DAYS, RATE = 2000, 10, 250
 
 _PRELUDE = """

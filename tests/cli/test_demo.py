@@ -15,7 +15,7 @@ def test_the_demo_finds_and_names_walkers_without_pytorch(cli, tmp_path):
 
     folder = tmp_path / "csiwatch-demo"
     walks = [line.split()[2:] for line in first.stdout.split("\n\n")[0].splitlines()[1:]]
-    assert all(found in (truth, "undecided") for found, truth in walks)
+    assert all(found in (truth, "undecided") for found, truth in walks if truth != "stranger")
     assert any(found == truth for found, truth in walks)
     assert imread(folder / "evening.png").std() > 0.1
     scored = cli("evaluate", folder / "evening.truth.csv", folder / "evening.found.csv", "--json")

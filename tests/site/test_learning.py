@@ -93,6 +93,14 @@ def test_one_day_of_anybody_makes_no_resident(tmp_path):
     assert site.judge(walk(GUEST)).verdict == "undecided"
 
 
+def test_nobody_unknown_is_learnt_on_days_when_the_room_was_familiar(site):
+    for day in range(teaching.MISSED_DAYS):
+        alone(site, "Ada", day)
+        stay(site, GUEST, day=day, count=1)  # refused, but in the room as the site knows it
+        stay(site, 21, day=day, hour=1, room=3)
+    assert site.lessons() == []
+
+
 def test_a_changed_room_is_learnt_again_and_the_old_one_is_still_known(site):
     assert site.judge(walk(20, room=3)).verdict == "undecided"  # Ada's pattern in the changed room
     for day in range(teaching.MISSED_DAYS):

@@ -26,7 +26,7 @@ def demo(
     folder: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="Where the files go.")
     ] = Path("csiwatch-demo"),
-    seed: Annotated[int, typer.Option(help="Chooses the home, its radio and its people.")] = 1,
+    seed: Annotated[int, typer.Option(help="Chooses the home, its radio and its people.")] = 0,
     live: Annotated[
         bool, typer.Option("--live", help="Play the home in real time, with the dashboard.")
     ] = False,
@@ -80,8 +80,9 @@ def _judge_an_evening(site: Site, home: Home, folder: Path) -> None:
 
     print(_side_by_side(verdicts, truth), end="\n\n")
     print(describe(MotionScore.of(evening.truth, intervals, duration=recording.duration)))
-    print("\nAll of this is simulated. Naming people on a new day is hard: the default home is a")
-    print("clear example, and in others (--seed N) many verdicts are wrong.")
+    print("\nAll of this is simulated. After moved furniture only gait is left to go by, so many")
+    print("single walks are undecided, and somebody who walks like a resident gets their name.")
+    print("The default home is simply the first; --seed N gives others.")
     print(f"The picture is {picture}")
 
 

@@ -11,8 +11,8 @@ from csiwatch.site.teaching import LoneStay, LoneWalk, sort_out, stays_of
 
 _WAITING = """SELECT name, room, walks.id, unix, visit, views.id, digest FROM walks
     JOIN people ON people.id = alone_id JOIN views ON walk_id = walks.id ORDER BY unix"""
-_KNOWN_ON = """SELECT visit, total(source = 'at home') FROM walks JOIN people ON people.id = known_id
-    WHERE name = ? AND room = ? GROUP BY visit"""
+_KNOWN_ON = """SELECT visit, total(source = 'at home') FROM walks
+    JOIN people ON people.id = known_id WHERE name = ? AND room = ? GROUP BY visit"""
 
 
 class Learner:
