@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint addon home-assistant
 
 demo: .venv/installed
 	$(BIN)/csiwatch demo
@@ -13,6 +13,22 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# A folder to copy into /addons on Home Assistant OS.
+addon:
+	rm -rf dist/addon && mkdir -p dist/addon/csiwatch
+	git archive HEAD pyproject.toml README.md LICENSE src deploy/entry.py | tar -x -C dist/addon/csiwatch
+	cp deploy/Dockerfile dist/addon/csiwatch/
+	cp deploy/addon.yaml dist/addon/csiwatch/config.yaml
+
+# Home Assistant Core, for the tests that skip without it. It needs a newer Python than we do.
+home-assistant: .home-assistant/installed
+
+.home-assistant/installed:
+	micromamba create --quiet --yes --prefix $(CURDIR)/.home-assistant --channel conda-forge python=3.14 uv
+	.home-assistant/bin/uv pip install --quiet --system-certs --python .home-assistant/bin/python \
+		homeassistant==2026.12.4 paho-mqtt==2.1.0 aiohasupervisor==0.11.0
+	touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -41,8 +41,19 @@ class Event:
 
     @property
     def is_alert(self) -> bool:
-        """A walk that was not shown to be a resident's."""
-        return self.verdict not in (None, "resident")
+        """An alarm, a blind room, or a walk that was not shown to be a resident's."""
+        return self.kind in ("alarm", "blind") or self.verdict not in (None, "resident")
+
+    @property
+    def notification(self) -> str | None:
+        """The sentence for a phone, if this is worth one."""
+        room = str(self.details.get("room")).replace("_", " ")
+        causes = {"motion": "motion", "walk": "somebody walks", "stranger": "a stranger walked"}
+        return {
+            "alarm": f"Alarm: {causes.get(self.details.get('cause', ''))} in {room}",
+            "blind": f"No link is watching {room}",
+            "watched": f"Watching {room} again",
+        }.get(self.kind)
 
     def naming_only(self, residents: Container[str]) -> Event:
         """The same event, without the name of somebody who has since been forgotten."""

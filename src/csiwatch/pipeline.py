@@ -68,6 +68,12 @@ class Pipeline:
         """The latest motion score; 1 is the threshold."""
         return self._segmenter.score
 
+    def set_sensitivity(self, sensitivity: float) -> None:
+        """For the packets that are judged from now on."""
+        self._segmenter.sensitivity = sensitivity
+        if self._onsets:
+            self._onsets.sensitivity = sensitivity
+
     @property
     def heard_until(self) -> float:
         """The time of the latest packet that carried new CSI."""

@@ -55,7 +55,8 @@ class Play:
         stored, saved_at = msgspec.json.encode(self.house.saved(self.now)), self.now
         self.now += after_s
         self.house = self._new()
-        self.house.restore(msgspec.json.decode(stored, type=SavedHouse), saved_at)
+        for restore in (self.house.restore_alarm, self.house.restore_rooms):
+            restore(msgspec.json.decode(stored, type=SavedHouse), saved_at)
         self.room = self.house.rooms["downstairs"]
 
     def of(self, kind):
@@ -201,11 +202,11 @@ def test_a_walk_seen_by_three_links_is_one_even_if_one_loses_it_for_a_while():
     play.wait(5)
     play.move(3, "c")
     play.end("a", 12)
-    play.wait(1)
-    play.end("b", 13)
+    play.wait(2)
+    play.end("b", 14)
     assert play.seen_by() == ["abc"]
     assert [(view.link, view.details["end_s"]) for view in play.walks[0]][::2] == [
-        ("b", 13),
+        ("b", 14),
         ("c", 4),
     ]
 

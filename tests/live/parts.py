@@ -74,7 +74,8 @@ def walk_event(verdict, person=None, link="hall", **fields):
 
 
 def kinds(events):
-    return [event.kind for event in events]
+    """Without `presence`, which has tests of its own."""
+    return [event.kind for event in events if event.kind != "presence"]
 
 
 def motions(events):
@@ -104,13 +105,23 @@ class Feed(LiveSource):
 
 
 @contextmanager
-def running(source, *, silence_s=NEVER_SILENT_S, baud=None, dashboard="off", **settings):
+def running(source, *, silence_s=NEVER_SILENT_S, baud=None, node=None, dashboard="off", **settings):
     """A monitor of one link, `hall`, whose events gather in `.seen`."""
     is_text = isinstance(source, str)
-    link = LinkConfig("hall", source if is_text else "feed", silence_s=silence_s, baud=baud)
+    link = LinkConfig(
+        "hall", source if is_text else "feed", silence_s=silence_s, baud=baud, node=node
+    )
     config = Config([link], dashboard=dashboard, **settings)
-    with Monitor(config, sources={} if is_text else {"hall": source}) as monitor:
-        monitor.seen, monitor.hall, failures = [], monitor.links["hall"], []
+    with watching(config, sources={} if is_text else {"hall": source}) as monitor:
+        monitor.hall = monitor.links["hall"]
+        yield monitor
+
+
+@contextmanager
+def watching(config, **options):
+    """A monitor whose events gather in `.seen`, and are waited for with `.until`."""
+    with Monitor(config, **options) as monitor:
+        monitor.seen, failures = [], []
 
         def gather():
             try:
@@ -120,7 +131,7 @@ def running(source, *, silence_s=NEVER_SILENT_S, baud=None, dashboard="off", **s
                 failures.append(error)
 
         def until(kind, count=1):
-            eventually(lambda: failures or kinds(monitor.seen).count(kind) >= count)
+            eventually(lambda: failures or sum(it.kind == kind for it in monitor.seen) >= count)
             assert not failures
             return [event for event in monitor.seen if event.kind == kind][count - 1]
 
@@ -236,7 +247,8 @@ class Receiver(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        event = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        event = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        event = json.loads(event) if "json" in self.headers["Content-Type"] else event
         self.server.requests.append((self.path, self.headers))
         status = self.server.answer(event)
         if status == 200:

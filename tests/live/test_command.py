@@ -17,7 +17,16 @@ from csiwatch.live.dashboard import server as dashboard
 from csiwatch.live.link import Link
 from csiwatch.live.monitor import Monitor
 from csiwatch.live.sources import silence, unpacker
-from tests.live.parts import NEVER_SILENT_S, Feed, capture, eventually, process, read_until, running
+from tests.live.parts import (
+    NEVER_SILENT_S,
+    Feed,
+    capture,
+    eventually,
+    kinds,
+    process,
+    read_until,
+    running,
+)
 
 PATIENT = ("--silence-s", NEVER_SILENT_S)
 
@@ -27,7 +36,7 @@ def pipe(monkeypatch):
     """Stands in for standard input."""
     feed = Feed()
     feed.endless, feed.piped = False, True
-    monkeypatch.setattr("csiwatch.live.monitor.open_source", lambda link: feed)
+    monkeypatch.setattr("csiwatch.live.monitor.open_source", lambda link, ports: feed)
     return feed
 
 
@@ -75,7 +84,7 @@ def test_a_pause_of_a_stored_captures_writer_changes_nothing(pipe, monkeypatch, 
         time.sleep(2)
         pipe.send(data[200_000:])
         monitor.until("motion_end", 3)
-    assert len(monitor.seen) == 6
+    assert len(kinds(monitor.seen)) == 6
     assert_same_intervals("\n".join(e.as_json() for e in monitor.seen), tmp_path / "capture")
 
 
@@ -186,7 +195,7 @@ def test_a_signal_closes_open_motion_and_a_terminal_gets_a_status_line(number):
         while b"\rhall: MOTION" not in shown:
             shown += os.read(screen, 999)
         child.send_signal(number)
-        assert read_until(child, "motion_end")[0]["time_s"] == pytest.approx(9, abs=0.3)
+        assert read_until(child, "motion_end")[-1]["time_s"] == pytest.approx(9, abs=0.3)
         assert child.wait() == 0
     os.close(screen)
     os.close(terminal)

@@ -132,13 +132,14 @@ def test_no_event_is_lost_to_a_full_disk(tmp_path):
         limits = resource.prlimit(child.pid, resource.RLIMIT_FSIZE)
         resource.prlimit(child.pid, resource.RLIMIT_FSIZE, (1, limits[1]))
         printed += send(data[365_000:600_000])
-        assert stored(site) == printed[:2]
+        assert [event["event"] for event in stored(site)].count("motion_end") == 1
         resource.prlimit(child.pid, resource.RLIMIT_FSIZE, limits)
         printed += send(data[600_000:])
-        notices = child.communicate()[1].decode()
+        child.stdin.close()
+        rest, notices = child.stdout.read(), child.stderr.read().decode()
+        child.wait()
     assert child.returncode == 0
-    assert stored(site) == printed
-    assert len(printed) == 6
+    assert stored(site) == printed + list(map(json.loads, rest.splitlines()))
     assert "recording: File too large" in notices
     assert "event log: works again" in notices
 

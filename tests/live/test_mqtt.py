@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import threading
 from contextlib import contextmanager
@@ -9,18 +10,20 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 import csiwatch
 from csiwatch.errors import InputError
-from csiwatch.live.outputs import mqtt
-from csiwatch.live.outputs.home_assistant import discovery
+from csiwatch.live.outputs.mqtt import devices, discovery, publisher
+from csiwatch.live.outputs.mqtt.topics import Topics
 from tests.live import parts
 from tests.live.parts import PATIENCE_S, Feed, eventually, process, program, running, walk_event
 
+HOME = "csiwatch/_home/home"
 ANNOUNCEMENT = "homeassistant/device/csiwatch_hall/config"
 PACKETS = parts.scene().record()
 
 
 @pytest.fixture(autouse=True)
 def quick_subscriber(monkeypatch):
-    monkeypatch.setattr(mqtt, "SUBSCRIBE_S", 0.0)
+    monkeypatch.setattr(publisher, "SUBSCRIBE_S", 0.0)
+    monkeypatch.setattr(publisher, "CLAIM_S", 0.1)
 
 
 class Listener:
@@ -67,7 +70,7 @@ def listening(broker):
 
 
 def test_the_announcement_keeps_to_home_assistants_schema():
-    payload = discovery("hall")
+    payload = discovery.link_device(Topics.of_link("hall", "homeassistant"), "hall", is_room=True)
     assert set(payload) == {"device", "origin", "qos", "components"}
     assert set(payload["device"]) <= {"identifiers", "name", "model", "sw_version"}
     entities = payload["components"]
@@ -86,16 +89,19 @@ def test_states_follow_the_link_and_a_dead_radio_is_unavailable(broker):
     with listening(broker) as heard:
         with running(feed, mqtt=broker.url) as monitor:
             heard.until(status="online", signal="OFF", motion="OFF", occupancy="OFF")
-            assert heard.messages[0].topic == ANNOUNCEMENT
-            assert [m.topic for m in heard.messages].index("csiwatch/hall/status") == 5
+            order = [m.topic for m in heard.messages if re.search("hall/[^c]|_hall/", m.topic)]
+            assert order[0] == ANNOUNCEMENT
+            assert order.index("csiwatch/hall/status") > order.index("csiwatch/hall/occupancy")
             feed.send(PACKETS.between(0, 9))
             heard.until(signal="ON", motion="ON", occupancy="ON")
             feed.send(PACKETS.between(9.001, 17))
             heard.until(signal="ON", motion="OFF", occupancy="ON")
             feed.send(None)
             heard.until(signal="OFF")
-            monitor.publish(stranger := walk_event("stranger"))
-            assert heard.walks(1) == [{"event_type": "stranger", **stranger.as_dict()}]
+            monitor.home.take(stranger := walk_event("stranger"))
+            assert heard.walks(1) == [
+                {"event_type": "stranger", "room": "hall", **stranger.as_dict()}
+            ]
             heard.until(last_walker="stranger")
         heard.until(status="offline")
     entities = json.loads(heard.payloads(ANNOUNCEMENT)[0])["components"].values()
@@ -104,18 +110,93 @@ def test_states_follow_the_link_and_a_dead_radio_is_unavailable(broker):
     assert all(e["value_template"][14:-3] in health for e in entities if "value_template" in e)
 
 
-def test_occupancy_ends_after_its_hold_and_brief_motion_is_not_missed(broker):
+def test_occupancy_follows_presence_and_brief_motion_is_not_missed(broker):
     broker.start()
-    feed = Feed()
-    with listening(broker) as heard, running(feed, mqtt=broker.url, occupancy_hold_s=0.3):
+    feed, evening = Feed(), parts.home().timeline(70, pause_s=(5, 100)).record()
+    with listening(broker) as heard, running(feed, mqtt=broker.url):
         heard.until(status="online")
-        feed.send(PACKETS.between(0, 17))
-        eventually(lambda: heard.payloads("occupancy") == ["OFF", "ON", "OFF"])
+        feed.send(evening.between(0, 17))
+        heard.until(presence="still", occupancy="ON", motion="OFF")
+        feed.send(evening.between(17.001, 47))
+        heard.until(presence="empty", occupancy="OFF")
         assert heard.payloads("motion") == ["OFF", "ON", "OFF"]
 
 
+@pytest.mark.parametrize("wanted", [False, True])
+def test_the_breathing_rate_is_published_only_if_asked_for(broker, wanted):
+    broker.start()
+    with listening(broker) as heard, running(Feed(), mqtt=broker.url, breathing_rate=wanted):
+        eventually(lambda: heard.payloads("health"))
+    assert any("breath" in f"{it.topic} {it.payload}" for it in heard.messages) == wanted
+
+
+def test_no_retained_replayed_or_bare_command_disarms(broker, caplog):
+    broker.start()
+    with listening(broker) as heard:
+
+        def command(payload, **options):
+            heard.client.publish(f"{HOME}/set/alarm", payload, qos=1, **options).wait_for_publish()
+
+        def token():
+            return json.loads(heard.payloads(f"{HOME}/alarm/details")[-1])["token"]
+
+        command("DISARM", retain=True)
+        with running(Feed(), mqtt=broker.url, mode="away", exit_delay_s=0) as monitor:
+            heard.until(**{f"{HOME}/alarm": "armed_away"})
+            command(disarm := f"DISARM {token()}")
+            heard.until(**{f"{HOME}/alarm": "disarmed"})
+            command("ARM_AWAY")
+            heard.until(**{f"{HOME}/alarm": "armed_away"})
+            for payload in (disarm, "DISARM", "ARM_HOME", "DISARM é"):
+                command(payload)
+            eventually(lambda: caplog.text.count("a command was refused") == 4)
+    assert [event.details["mode"] for event in monitor.seen] == ["off", "away"]
+
+
+def test_a_second_monitor_of_the_same_name_says_so_and_leaves_the_first_alone(broker, no_farewell):
+    broker.start()
+    with listening(broker) as heard, running(Feed(), mqtt=broker.url) as first:
+        heard.until(status="online")
+        with running(Feed(), mqtt=broker.url) as second:
+            assert "another csiwatch has this name" in eventually(second.problems)[0]
+        assert (first.problems(), heard.payloads("status")) == ([], ["online"])
+
+
+def test_an_alert_that_home_assistant_missed_outlasts_a_restart(broker, site):
+    broker.start()
+    with listening(broker) as heard:
+        with running(Feed(), mqtt=broker.url, site=site) as monitor:
+            heard.until(status="online")
+            heard.say("offline")
+            eventually(lambda: monitor._receivers[0]._absent_since < float("inf"))
+            monitor.publish(stranger := walk_event("stranger"))
+            heard.walks(1)
+        with running(Feed(), mqtt=broker.url, site=site) as monitor:
+            eventually(
+                lambda: len(heard.payloads("walk")) == 2 and not monitor._receivers[0].unsent
+            )
+            heard.say("online")
+            assert heard.walks(3)[2]["id"] == stranger.id
+
+
+def test_forget_clears_the_broker_or_says_that_it_could_not(broker, site, cli):
+    broker.start()
+    with listening(broker) as heard, running(Feed(), mqtt=broker.url, site=site) as monitor:
+        monitor.home.take(walk_event("resident", "Ada"))
+        heard.until(last_walker="Ada", **{f"{HOME}/status": "online"})
+    csiwatch.Site(site).add_residents("Ben")
+    assert "cleared from the MQTT broker too" in cli("forget", "ada", "--site", site).err
+    with listening(broker) as heard:
+        assert heard.retained()
+        assert not any(b"Ada" in message.payload for message in heard.messages)
+    broker.stop()
+    assert "could not be cleared" in cli("forget", "Ben", "--site", site).err
+
+
 def test_a_restarted_broker_gets_the_state_and_the_alerts_it_missed(broker, monkeypatch):
-    monkeypatch.setattr(mqtt, "UNNOTICED_ABSENCE_S", 0.0)  # as if Home Assistant were slow to boot
+    monkeypatch.setattr(
+        devices, "UNNOTICED_ABSENCE_S", 0.0
+    )  # as if Home Assistant were slow to boot
     broker.start()
     feed = Feed()
     with running(feed, mqtt=broker.url) as monitor:
@@ -125,7 +206,7 @@ def test_a_restarted_broker_gets_the_state_and_the_alerts_it_missed(broker, monk
         eventually(monitor.problems)
         feed.send(PACKETS.between(0, 9))
         monitor.until("motion_start")
-        monitor.publish(stranger := walk_event("stranger"))
+        monitor.home.take(stranger := walk_event("stranger"))
         broker.start()
         # Home Assistant comes back after the monitor has, and announces itself.
         eventually(lambda: not len(monitor._receivers[0].outbox))
@@ -138,7 +219,7 @@ def test_a_restarted_broker_gets_the_state_and_the_alerts_it_missed(broker, monk
 
 
 def test_only_alerts_since_home_assistant_left_are_sent_again(broker, monkeypatch):
-    monkeypatch.setattr(mqtt, "UNNOTICED_ABSENCE_S", 0.0)
+    monkeypatch.setattr(devices, "UNNOTICED_ABSENCE_S", 0.0)
     broker.start()
     with listening(broker) as heard, running(Feed(), mqtt=broker.url) as monitor:
         monitor.publish(before := walk_event("stranger"))
@@ -162,7 +243,7 @@ def test_a_killed_monitor_leaves_its_will_and_can_be_removed(broker, cli):
         heard.until(status="offline")
     with listening(broker) as heard:
         leaves = ("status", "signal", "motion", "occupancy", "last_walker")
-        assert heard.retained() == {ANNOUNCEMENT, *(f"csiwatch/hall/{leaf}" for leaf in leaves)}
+        assert heard.retained() > {ANNOUNCEMENT, *(f"csiwatch/hall/{leaf}" for leaf in leaves)}
     assert cli("live", "hall=-", "--mqtt", broker.url, "--mqtt-remove").status == 0
     with listening(broker) as heard:
         assert heard.retained() == set()
@@ -171,7 +252,7 @@ def test_a_killed_monitor_leaves_its_will_and_can_be_removed(broker, cli):
 def test_a_forgotten_name_leaves_the_broker(broker, site):
     broker.start()
     with listening(broker) as heard, running(Feed(), mqtt=broker.url, site=site) as monitor:
-        monitor.publish(walk_event("resident", "Ada"))
+        monitor.home.take(walk_event("resident", "Ada"))
         heard.until(last_walker="Ada")
         csiwatch.Site(site).forget("Ada")
         heard.until(last_walker="None")

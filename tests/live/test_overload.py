@@ -57,17 +57,12 @@ def test_overload_is_visible_and_detection_recovers(monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts a socket's drops")
 def test_datagrams_that_the_system_drops_are_counted():
     config = LinkConfig("hall", "udp://127.0.0.1:0")
-    source = open_source(config)
+    source = open_source(config, ports := {})
+    link = Link(config, source, Pipeline(), emit=print, show=print)
     source.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 8192)
     with socket.socket(type=socket.SOCK_DGRAM) as radio:
         for _ in range(200):
             radio.sendto(b"x" * 500, source.socket.getsockname())
-    stream, received = source.read(threading.Event()), 0
-    while received + source.missed < 200:
-        received += len(next(stream)) // 500
+    received, _ = ports[config.source]._read_batch()
     source.close()
-    assert (
-        Link(config, source, Pipeline(), emit=print, show=print).health()["dropped"]
-        == 200 - received
-        > 100
-    )
+    assert link.health()["dropped"] == 200 - received > 100

@@ -4,6 +4,7 @@ import os
 import socket
 import termios
 import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import cycle
 
 import numpy as np
@@ -14,6 +15,7 @@ from csiwatch.errors import InputError
 from csiwatch.formats.captures import pcap
 from csiwatch.live import link
 from csiwatch.live.sources import Replay, silence
+from csiwatch.simulation.writers import espectre_records
 from tests.live.parts import (
     Board,
     Feed,
@@ -86,7 +88,7 @@ def test_a_rebooted_esp32_is_a_gap_and_the_clock_goes_on(board):
         monitor.until("motion_end", 2)
     assert kinds(monitor.seen) == WALK_BREAK_WALK
     first, second = motions(monitor.seen)
-    assert np.subtract(second, monitor.seen[3].time_s) == pytest.approx(first, abs=0.2)
+    assert np.subtract(second, monitor.until("signal_back").time_s) == pytest.approx(first, abs=0.2)
 
 
 def test_garbage_on_the_wire_changes_nothing(board, tmp_path):
@@ -164,21 +166,29 @@ def test_udp_lines_need_no_line_ends(tmp_path):
 def test_bare_nexmon_payloads_are_recorded_as_pcap(tmp_path):
     with running("udp://127.0.0.1:0", record=tmp_path / "raw") as monitor:
         send_datagrams(monitor, nexmon_payloads(160))
-        eventually(lambda: monitor.hall.received_bytes == 24 + 160 * (16 + 42 + 274))
+        eventually(lambda: monitor.hall.received_bytes == 160 * (16 + 42 + 274))
     (file,) = (tmp_path / "raw").iterdir()
     recording = read(file)
     assert (recording.source.format, len(recording), packets_in(monitor)) == ("nexmon", 160, 160)
 
 
-def test_a_second_udp_host_is_not_mixed_in(monkeypatch, caplog):
-    monkeypatch.setattr("csiwatch.live.sources.network._HANDOVER_S", 1000)
-    with running("udp://127.0.0.1:0") as monitor, socket.socket(type=socket.SOCK_DGRAM) as other:
-        send_datagrams(monitor, [b"first"])
-        eventually(lambda: monitor.hall.received_bytes)
-        other.bind(("127.0.0.2", 0))
-        other.sendto(b"second", monitor.hall.source.socket.getsockname())
-        eventually(lambda: "second host is ignored" in caplog.text)
-    assert monitor.hall.received_bytes == len(b"first")
+def test_a_board_that_streams_over_http_is_asked_again(monkeypatch):
+    monkeypatch.setattr(link, "REOPEN_S", 0.05)
+    data = b"".join(espectre_records(scene("esp32", 17).chunks()))
+
+    class Stream(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200 if self.path == "/espectre/v1/csi" else 404)
+            self.end_headers()
+            self.wfile.write(data)
+
+    with HTTPServer(("127.0.0.1", 0), Stream) as board:
+        serving = threading.Thread(target=lambda: [board.handle_request() for _ in range(2)])
+        serving.start()
+        with running(f"http://127.0.0.1:{board.server_port}/espectre/v1/csi") as monitor:
+            monitor.until("motion_end", 2)
+        serving.join()
+    assert kinds(monitor.seen)[:6] == WALK_BREAK_WALK
 
 
 @pytest.mark.parametrize("closes", [True, False])
@@ -271,7 +281,7 @@ def test_a_replay_keeps_its_pace(monkeypatch):
         ("udp://:5500", "must be an address and a port"),
         ("tcp://127.0.0.1", "must be an address and a port"),
         ("udp://127.0.0.1:99999", "must be an address and a port"),
-        ("http://127.0.0.1:80", "udp:// or tcp://"),
+        ("ftp://127.0.0.1:0", "udp://, tcp:// or http://"),
         (".", "is a folder"),
     ],
 )

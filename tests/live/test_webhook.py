@@ -20,7 +20,7 @@ def test_every_event_is_posted_in_order(receiver, monkeypatch):
     assert "s3cret" not in repr(config)
     with running(feed, webhook=config.webhook) as monitor:
         feed.send(capture())
-        eventually(lambda: len(receiver.accepted) == len(monitor.seen) == 6)
+        monitor.until("motion_end", 3)
     assert receiver.accepted == [event.as_dict() for event in monitor.seen]
     path, headers = receiver.requests[0]
     assert (path, headers["Authorization"]) == ("/hook/s3cret?a=b", "Bearer t0ken")
@@ -34,7 +34,7 @@ def test_a_stuck_receiver_does_not_stall_detection(receiver):
         monitor.until("motion_end", 3)
         assert not receiver.accepted
         awake.set()
-        eventually(lambda: len({event["id"] for event in receiver.accepted}) == 6)
+        eventually(lambda: len({event["id"] for event in receiver.accepted}) == len(monitor.seen))
 
 
 def test_alerts_are_delivered_on_return_but_not_old_news_of_residents(receiver):

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from csiwatch import __version__
+from csiwatch.cli.compile import compile_kernels
 from csiwatch.cli.console import report_error
 from csiwatch.cli.convert import convert
 from csiwatch.cli.demo import demo
@@ -57,6 +58,7 @@ app.command()(unlearn)
 app.command()(evaluate)
 app.command()(evaluate_identity)
 app.command()(simulate)
+app.command("compile")(compile_kernels)
 
 
 def _print_version(wanted: bool) -> None:

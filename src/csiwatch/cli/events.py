@@ -19,7 +19,18 @@ if TYPE_CHECKING:
     from csiwatch.events import Event
 
 Kind = Literal[
-    "motion_start", "motion_end", "walk", "signal_lost", "signal_back", "overload", "enrolled"
+    "motion_start",
+    "motion_end",
+    "presence",
+    "walk",
+    "alarm",
+    "mode",
+    "blind",
+    "watched",
+    "signal_lost",
+    "signal_back",
+    "overload",
+    "enrolled",
 ]
 
 _UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
@@ -27,6 +38,7 @@ _SUFFIXES = {".csv": "csv", ".jsonl": "json"}
 _COLUMNS = (
     *("time", "link", "event", "time_s", "start_s", "end_s"),
     *("verdict", "person", "score", "reason", "dropped", "capture_time", "id"),
+    *("room", "state", "mode", "cause"),
 )
 
 
@@ -107,6 +119,7 @@ def _table(found: Iterable[Event]) -> Iterator[str]:
             f"{details['end_s'] - details['start_s']:.1f} s" if "end_s" in details else None,
             event.verdict,
             event.person,
+            event.notification or details.get("state") or details.get("mode"),
             None if event.verdict in ("resident", "stranger") else details.get("reason"),
             f"{details['dropped']} packets dropped" if "dropped" in details else None,
         ]

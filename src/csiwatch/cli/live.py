@@ -8,9 +8,10 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -35,17 +36,24 @@ def live(
         list[str] | None,
         typer.Argument(
             metavar="[NAME=]SOURCE...",
-            help="A serial port, udp://ADDRESS:PORT, tcp://ADDRESS:PORT, follow:FILE, "
+            help="A serial port, udp://ADDRESS:PORT, tcp://ADDRESS:PORT, http://..., follow:FILE, "
             "a capture to replay, or - for standard input.",
         ),
     ] = None,
     config: Annotated[Path | None, _option("TOML", "Links and settings; options win.")] = None,
     site: Annotated[Path | None, _option("DIR", "Judge walks, and store events there.")] = None,
+    mode: Annotated[
+        Literal["off", "home", "away"] | None,
+        typer.Option(help="What raises the alarm: nothing, a stranger (the default), or motion."),
+    ] = None,
     keep_days: Annotated[
         float | None, _option("DAYS", "Keep events this long from now on (at first 90).")
     ] = None,
     dashboard: Annotated[
         str | None, _option("[HOST:]PORT", "Where to serve it (127.0.0.1:8765), or off.")
+    ] = None,
+    dashboard_proxy: Annotated[
+        str | None, _option("IP", "Trust this proxy to sign users in, as Home Assistant does.")
     ] = None,
     mqtt: Annotated[
         str | None, _option("URL", "Publish to mqtt[s]://[USER@]HOST[:PORT], for Home Assistant.")
@@ -74,15 +82,18 @@ def live(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Watch radios and report motion, walks and lost signals as they happen."""
+    """Watch radios and report motion, presence, walks, alarms and lost signals as they happen."""
     from csiwatch.live.config import load_config
 
-    settings = load_config(
+    read_settings = partial(
+        load_config,
         sources or (),
         config,
         site=site,
+        mode=mode,
         keep_days=keep_days,
         dashboard=dashboard,
+        dashboard_proxy=dashboard_proxy,
         mqtt=mqtt,
         mqtt_ca=mqtt_ca,
         webhook=webhook,
@@ -94,15 +105,16 @@ def live(
         silence_s=silence_s,
         **reading,
     )
+    settings = read_settings()
     if mqtt_remove:
-        from csiwatch.live.outputs.mqtt import remove_devices
+        from csiwatch.live.outputs.mqtt.clearing import remove_devices
 
         remove_devices(settings)
         notice(f"removed {', '.join(link.name for link in settings.links)}")
         return
     from csiwatch.live.monitor import Monitor
 
-    watch(Monitor(settings))
+    watch(Monitor(settings, reload=read_settings if config and config.is_file() else None))
 
 
 def watch(monitor: Monitor) -> None:

@@ -117,7 +117,16 @@ def rename(
 
 def forget(name: Name, site: SiteFolder) -> None:
     """Erase a resident: their walks, the judged ones, their name in events, and trained weights."""
+    from csiwatch.live.outputs.mqtt.clearing import clear_name
     from csiwatch.site.site import Site
 
     Site(site).forget(name)
     notice(f"{name} is erased, along with the judged walks and any trained weights")
+    try:
+        if clear_name(site, name):
+            notice("the name is cleared from the MQTT broker too")
+    except CsiwatchError as error:
+        notice(
+            f"the name could not be cleared from the MQTT broker ({error}); "
+            "`csiwatch live` clears it when it next connects"
+        )

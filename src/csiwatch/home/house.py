@@ -101,11 +101,13 @@ class House:
         alarm = self.alarm
         return SavedHouse(alarm.mode, alarm.state, _finite(alarm.until - now), alarm.cause, rooms)
 
-    def restore(self, saved: SavedHouse, saved_at: float) -> None:
-        """All but the last walks, which are events."""
+    def restore_alarm(self, saved: SavedHouse, saved_at: float) -> None:
         alarm = self.alarm
         alarm.mode, alarm.state, alarm.cause = saved.mode, saved.state, saved.cause
         alarm.until = saved_at + _or_never(saved.remaining_s)
+
+    def restore_rooms(self, saved: SavedHouse, saved_at: float) -> None:
+        """All but the last walks, which are stored as events."""
         for name in saved.rooms.keys() & self.rooms:
             occupancy, room = self.rooms[name].occupancy, saved.rooms[name]
             occupancy.moved_at = saved_at - _or_never(room.moved_s_ago)

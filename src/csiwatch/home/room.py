@@ -1,5 +1,6 @@
 """A room: what its links say together."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -29,7 +30,7 @@ class WatchedRoom:
         """How many unbroken motions there have been."""
         self._watching: set[str] = set()
         self._presences = dict.fromkeys(links, "unknown")
-        self._sightings = Sightings()
+        self._sightings, self._still_since = Sightings(), now
         self._latest = Event("", links[0], 0.0)
         self._watched_at, self._is_reported_blind = now, False
 
@@ -63,6 +64,7 @@ class WatchedRoom:
             self.moving[link] = event
         elif event.kind == "motion_end":
             self.moving.pop(link, None)
+            self._still_since = now
         if event.kind in ("motion_start", "signal_back", "signal_lost"):
             self.set_watching(link, event.kind != "signal_lost")
         return [event]
@@ -80,8 +82,9 @@ class WatchedRoom:
         return events
 
     def due_walks(self, now: float) -> list[list[Event]]:
+        still_since = math.inf if self.moving else self._still_since
         return self._sightings.due(
-            now, spell=self.spells, moving=bool(self.moving), watching=self._watching
+            now, spell=self.spells, still_since=still_since, watching=self._watching
         )
 
     def _review_presence(self, now: float) -> list[Event]:

@@ -39,17 +39,19 @@ class Sightings:
         sighting.latest_at, sighting.is_piece = now, sighting.is_piece or goes_on
 
     def due(
-        self, now: float, *, spell: int, moving: bool, watching: Collection[str]
+        self, now: float, *, spell: int, still_since: float, watching: Collection[str]
     ) -> list[list[Event]]:
-        """The walks that no link will add to, each as its views, the longest first."""
+        """The walks that no link will add to, each as its views, the longest first.
+
+        `still_since` is infinite while any link sees motion.
+        """
 
         def is_due(sighting: _Sighting) -> bool:
-            is_over = sighting.is_piece or not moving or sighting.spell != spell
+            is_over = sighting.is_piece or sighting.spell != spell
+            last_news = sighting.latest_at if is_over else max(sighting.latest_at, still_since)
             is_complete = all(link in sighting.views for link in watching)
-            has_waited = now >= sighting.latest_at + _GRACE_S
-            return (is_over and (is_complete or has_waited)) or (
-                now >= sighting.first_at + _LONGEST_WAIT_S
-            )
+            wait_s = 0 if is_complete and last_news == sighting.latest_at else _GRACE_S
+            return now >= min(last_news + wait_s, sighting.first_at + _LONGEST_WAIT_S)
 
         walks = []
         while self._waiting and is_due(self._waiting[0]):

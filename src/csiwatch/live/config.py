@@ -6,9 +6,10 @@ import os
 import re
 import sys
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, Literal, TypeVar, cast
 from urllib.parse import urlsplit
 
 import msgspec
@@ -16,12 +17,15 @@ from msgspec import Meta, Struct
 
 from csiwatch.errors import InputError
 from csiwatch.formats.options import ReadOptions
+from csiwatch.home.alarm import Mode
+from csiwatch.home.house import ENTRY_DELAY_S, EXIT_DELAY_S
 from csiwatch.recording import GAP_S
 
 MAX_LINKS = 64
 
 _Settings = TypeVar("_Settings", bound=Struct)
 _Positive = Annotated[float, Meta(gt=0, le=sys.float_info.max)]
+_Seconds = Annotated[float, Meta(ge=0, le=86_400)]
 # Names go into MQTT topics and file names. Home Assistant takes no other characters.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,47}")
 
@@ -34,30 +38,48 @@ class LinkConfig(Struct, frozen=True, forbid_unknown_fields=True):
     baud: Annotated[int, Meta(gt=0)] | None = None
     rate: _Positive | None = None
     sender: str | None = None
+    address: str | None = None
+    """The IP address of the board, where several send to one UDP port."""
     node: int | None = None
     variable: str | None = None
     axes: str | None = None
-    sensitivity: _Positive = 1.0
+    sensitivity: _Positive | None = None
+    """By default its room's, or 1."""
+    hold_s: _Seconds | None = None
     silence_s: Annotated[float, Meta(ge=GAP_S, le=sys.float_info.max)] = 3.0
     speed: _Positive | None = None
     verdicts: bool = True
-    """Off for a link in another room than the one that the site knows."""
+    """Off for a link whose walks are not to be judged."""
 
     def __post_init__(self) -> None:
-        if not _NAME.fullmatch(self.name):
-            raise InputError(
-                f"{self.name!r} cannot name a link: use up to 48 of A-Z, a-z, 0-9, _ and -"
-            )
+        _check_name(self.name, "link")
+        if self.address is not None:
+            ip_address(self.address)
 
     @property
     def reading(self) -> ReadOptions:
         return cast(ReadOptions, {key: getattr(self, key) for key in ReadOptions.__annotations__})
 
 
+class RoomConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    links: Annotated[tuple[str, ...], Meta(min_length=1)]
+    sensitivity: _Positive | None = None
+    hold_s: _Seconds | None = None
+    """The least time for which occupancy outlasts motion."""
+
+
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
     """Everything that `csiwatch live` can be told, except passwords and tokens."""
 
     links: Sequence[LinkConfig]
+    rooms: Mapping[str, RoomConfig] = {}
+    name: str = "home"
+    """Keeps monitors apart that share a broker or a site."""
+    mode: Mode | None = None
+    """By default as last set, and at first `home`."""
+    entry_delay_s: _Seconds = ENTRY_DELAY_S
+    exit_delay_s: _Seconds = EXIT_DELAY_S
+    pets: bool = False
     site: Path | None = None
     keep_days: _Positive | None = None
     """The site remembers it, so that a run without it does not shorten the history."""
@@ -65,12 +87,17 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     record_limit_mb: _Positive | None = None
     dashboard: str | None = None
     """`[HOST:]PORT` or `off`. By default there is one on loopback unless all sources end."""
+    dashboard_proxy: str | None = None
+    """The IP address of a proxy that signs users in by itself, as Home Assistant's ingress does."""
     mqtt: str | None = None
     mqtt_ca: Path | None = None
     discovery_prefix: str = "homeassistant"
     birth_topic: str = "homeassistant/status"
-    occupancy_hold_s: _Positive = 300.0
+    occupancy_hold_s: _Seconds = 0.0
+    breathing_rate: bool = False
+    """It is health data, so it is published only if this is set."""
     webhook: str | None = None
+    webhook_format: Literal["json", "ntfy"] = "json"
 
     def __post_init__(self) -> None:
         if not self.links:
@@ -82,10 +109,37 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
             raise InputError(f"two links are called {twice[0]}")
         if sum(link.source == "-" for link in self.links) > 1:
             raise InputError("only one link can read standard input")
+        _check_name(self.name, "monitor")
+        placed = [link for room in self.rooms.values() for link in room.links]
+        for name, room in self.rooms.items():
+            _check_name(name, "room")
+            if unknown := [link for link in room.links if link not in names]:
+                raise InputError(f"room {name}: there is no link {unknown[0]!r}")
+            if name in names and name not in placed:
+                raise InputError(f"room {name}: the link of that name must be in a room too")
+        if twice := [link for link in placed if placed.count(link) > 1]:
+            raise InputError(f"the link {twice[0]} is listed twice, but is in one room")
 
     def __repr__(self) -> str:
         """The webhook's URL may be a secret."""
         return f"<Config of {', '.join(link.name for link in self.links)}>"
+
+    def all_rooms(self) -> dict[str, RoomConfig]:
+        """A link that no room lists is a room of its own."""
+        placed = {link for room in self.rooms.values() for link in room.links}
+        lone = {it.name: RoomConfig((it.name,)) for it in self.links if it.name not in placed}
+        return {**self.rooms, **lone}
+
+    def adjustable(self) -> dict[str, float]:
+        """The settings that may change while it runs: `sensitivity/LINK` and `hold_s/ROOM`."""
+        values = {}
+        for name, room in self.all_rooms().items():
+            links = [self.link(link) for link in room.links]
+            holds = [it for it in (room.hold_s, *(k.hold_s for k in links)) if it is not None]
+            values[f"hold_s/{name}"] = max(holds, default=self.occupancy_hold_s)
+            for link in links:
+                values[f"sensitivity/{link.name}"] = link.sensitivity or room.sensitivity or 1.0
+        return values
 
     def link(self, name: str) -> LinkConfig:
         return next(link for link in self.links if link.name == name)
@@ -105,6 +159,8 @@ def load_config(sources: Sequence[str] = (), file: Path | None = None, **options
     of_links = {key: given.pop(key) for key in LinkConfig.__struct_fields__ if key in given}
     checked = [_checked(link | of_links, LinkConfig, f"link {link['name']}: ") for link in links]
     settings = {"webhook": secret("WEBHOOK_URL")} | settings | given | {"links": checked}
+    if isinstance(rooms := settings.get("rooms"), dict):
+        settings["rooms"] = {it: _checked(rooms[it], RoomConfig, f"room {it}: ") for it in rooms}
     return _checked(settings, Config, "")
 
 
@@ -128,6 +184,11 @@ def host_and_port(address: str, *, example: str) -> tuple[str, int]:
 def expanded(path: str) -> Path:
     """Unlike `Path.expanduser`, this leaves a `~` alone where no home is known."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def _check_name(name: str, kind: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise InputError(f"{name!r} cannot name a {kind}: use up to 48 of A-Z, a-z, 0-9, _ and -")
 
 
 def _named(text: str, *, taken: set[str]) -> tuple[str, str]:

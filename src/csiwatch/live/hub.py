@@ -4,33 +4,35 @@ from __future__ import annotations
 
 import secrets
 from collections import deque
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Sequence
 from threading import Event as Flag
 from threading import Lock
 from typing import TYPE_CHECKING, Protocol
 
 from csiwatch.events import Event
-from csiwatch.identity.walks import View
 from csiwatch.live.config import Config
 from csiwatch.live.dashboard.waterfall import Waterfall
+from csiwatch.live.home import LiveHome
 from csiwatch.live.link import Link
 from csiwatch.live.outputs.log import EventLog
 from csiwatch.live.outputs.outbox import Outbox
+from csiwatch.live.sources.boards import SharedPort
 from csiwatch.live.trouble import Trouble
+from csiwatch.pipeline import Pipeline
+from csiwatch.site.monitors import SavedMonitor
 
 if TYPE_CHECKING:
-    from csiwatch.identity.verdict import Verdict
     from csiwatch.live.residents import Residents
 
 RECENT_EVENTS = 200
-_IN_ORDER_S = 2.0  # a file or a pipe loses nothing by waiting for a verdict, and keeps its order
 
 
 class Output(Protocol):
     outbox: Outbox
     trouble: Trouble
+
+    @property
+    def unsent(self) -> int: ...
 
     def offer(self, event: Event) -> bool:
         """Note an event, and say whether to queue it."""
@@ -39,59 +41,57 @@ class Output(Protocol):
 
 
 class Hub:
-    """Any thread may call this. `deliver` gets each event last."""
+    """Any thread may call this. `deliver` gets each event last, and must not wait."""
 
     def __init__(self, config: Config, deliver: Callable[[Event], None]) -> None:
         self.config, self.run_id = config, secrets.token_hex(4)
+        self.pipelines = {
+            link.name: Pipeline(
+                link.name,
+                walks=bool(config.site and link.verdicts),
+                presence=True,
+                walking=config.pets,
+            )
+            for link in config.links
+        }
+        self.home = LiveHome(config, self.pipelines, self._publish_together)
         self.links: dict[str, Link] = {}
+        self.ports: dict[str, SharedPort] = {}
         self.waterfalls = {link.name: Waterfall() for link in config.links}
-        self.residents: Residents | None = None
         self.recent: deque[Event] = deque(maxlen=RECENT_EVENTS)
         self._log: EventLog | None = None
         self._receivers: list[Output] = []
+        self._settings_trouble = Trouble("settings")
         self._deliver, self._publishing = deliver, Lock()
+
+    @property
+    def residents(self) -> Residents | None:
+        return self.home.residents
 
     def names(self) -> frozenset[str]:
         """The residents, as of a second ago."""
         return self.residents.names if self.residents else frozenset()
 
     def problems(self) -> list[str]:
-        """What is wrong with the event log and the receivers."""
-        parts = [self._log, *self._receivers]
-        return [part.trouble.message for part in parts if part and part.trouble.message]
-
-    def take(self, event: Event) -> None:
-        """An event of a link's pipeline. A walk is published once it has a verdict."""
-        self.waterfalls[event.link].note(event)
-        if event.packets is None:
-            self.publish(event)
-        elif self.residents:
-            announce = partial(self._publish_walk, event)
-            judged = self.residents.submit(
-                [View.of(event)],
-                event=event.id,
-                unix=event.unix,
-                room=event.link,
-                on_verdict=announce,
-            )
-            if not self.links[event.link].source.lossy:
-                judged.wait(_IN_ORDER_S)
-
-    def _publish_walk(self, walk: Event, verdict: Verdict | None) -> None:
-        if verdict:
-            judged = {"verdict": verdict.verdict, "score": verdict.score, "reason": verdict.reason}
-            details = {**walk.details, **judged}
-            self.publish(
-                replace(walk, details=details, person=verdict.person, packets=None, still=None)
-            )
+        """What is wrong with the event log, the receivers and the settings."""
+        troubles = [part.trouble for part in (self._log, *self._receivers) if part]
+        return [it.message for it in (*troubles, self._settings_trouble) if it.message]
 
     def publish(self, event: Event) -> None:
-        """An event is stored before anybody hears of it."""
+        """For an event that no room or alarm needs to hear of."""
+        self._publish_together([event], None)
+
+    def _publish_together(self, events: Sequence[Event], state: SavedMonitor | None) -> None:
+        """Events are stored before anybody hears of them."""
         with self._publishing:
-            outboxes = [receiver.outbox for receiver in self._receivers if receiver.offer(event)]
+            routes = [(it, [to.outbox for to in self._receivers if to.offer(it)]) for it in events]
             if self._log:
-                self._log.add(event, [box.receiver for box in outboxes if event.is_alert])
-            for outbox in outboxes:
-                outbox.add(event)
-            self.recent.append(event)
-        self._deliver(event)
+                self._log.add_together(
+                    [(it, [box.receiver for box in boxes if it.is_alert]) for it, boxes in routes],
+                    (self.config.name, state) if state else None,
+                )
+            for event, outboxes in routes:
+                for outbox in outboxes:
+                    outbox.add(event)
+                self.recent.append(event)
+                self._deliver(event)

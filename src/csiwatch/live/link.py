@@ -9,6 +9,7 @@ from typing import Any
 
 from csiwatch.errors import CsiwatchError, InputError
 from csiwatch.events import Event
+from csiwatch.live.clock import Lockstep
 from csiwatch.live.config import LinkConfig
 from csiwatch.live.outputs.recorder import Recorder
 from csiwatch.live.sources import LiveSource
@@ -31,7 +32,7 @@ _RATE_WINDOW_S = 3.0
 
 
 class Link:
-    """Gives each of the pipeline's events to `emit`, and each chunk with its score to `show`."""
+    """Gives each of the pipeline's events to `emit`, and then their chunk to `show`."""
 
     def __init__(
         self,
@@ -40,12 +41,14 @@ class Link:
         pipeline: Pipeline,
         *,
         emit: Callable[[Event], None],
-        show: Callable[[Recording, float], None],
+        show: Callable[[Recording], None],
         recorder: Recorder | None = None,
+        lockstep: Lockstep | None = None,
     ) -> None:
         self.name, self.source, self.pipeline = config.name, source, pipeline
         self._emit, self._show, self._recorder = emit, show, recorder
-        self._inbox = Inbox(lossy=source.lossy)
+        self._inbox, self._lockstep = Inbox(lossy=source.lossy), lockstep
+        source.put = self._inbox.put
         self._unpacker = Unpacker(config.reading, recorder, spools=source.piped)
         self._source_trouble, self._data_trouble = Trouble(self.name), Trouble(self.name)
         self._read_error: CsiwatchError | OSError | None = None
@@ -107,6 +110,8 @@ class Link:
             self._push(self._unpacker.restart(same_header=False))
         finally:
             self._inbox.close()
+            if self._lockstep:
+                self._lockstep.leave(self.name)
             self._unpacker.close()
             self._report(self.pipeline.interrupt())
             if self._recorder:
@@ -123,8 +128,11 @@ class Link:
     def state(self) -> State:
         """The pipeline's state, for as long as it is kept up to date."""
         state = self.pipeline.state
-        is_stale = time.monotonic() - self._watched_at > STALLED_S
-        return "lost" if is_stale and state != "waiting" else state
+        return "lost" if self.is_stalled and state != "waiting" else state
+
+    @property
+    def is_stalled(self) -> bool:
+        return time.monotonic() - self._watched_at > STALLED_S
 
     @property
     def dropped(self) -> int:
@@ -173,6 +181,8 @@ class Link:
                 self.received_bytes, self._ends_at = self.received_bytes + len(piece), math.inf
                 self._silence.bytes += len(piece)
                 self._push(self._unpacker.feed(piece))
+            elif self._lockstep and isinstance(piece, Recording) and len(piece):
+                self._push(self._lockstep.steps(self.name, piece))
             else:
                 self._push([piece])
         except InputError as error:
@@ -188,11 +198,11 @@ class Link:
             self._report(pipeline.push(chunk))
             if not isinstance(chunk, Recording):
                 continue
-            self._show(chunk, pipeline.score)
+            self._show(chunk)
             for note in chunk.source.notes:
                 if not (self._latest and note in self._latest.source.notes):
                     logger.info(f"{self.name}: {note}")
-            self._latest = chunk
+            self._latest, self._watched_at = chunk, time.monotonic()
             self._packets += len(chunk)
             self._arrivals.append((time.monotonic(), self._packets))
             if pipeline.heard_until > heard_before:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
-from queue import Empty, Full, Queue
+from functools import partial
+from queue import Empty, SimpleQueue
 from threading import Event as Flag
 from threading import Thread
 
 from csiwatch.errors import CsiwatchError, InputError
 from csiwatch.events import Event
+from csiwatch.live import home
+from csiwatch.live.clock import Lockstep
 from csiwatch.live.config import Config, LinkConfig, secret
 from csiwatch.live.hub import RECENT_EVENTS, Hub
 from csiwatch.live.link import Link
@@ -18,20 +21,25 @@ from csiwatch.live.outputs.log import EventLog
 from csiwatch.live.outputs.outbox import Outbox
 from csiwatch.live.outputs.recorder import Recorder
 from csiwatch.live.sources import LiveSource, open_source
-from csiwatch.live.sources.network import Listener, address_of
+from csiwatch.live.sources.network import Tcp, address_of
 from csiwatch.live.trouble import logger
-from csiwatch.pipeline import Pipeline
-from csiwatch.site.events import stored_events
+from csiwatch.recording import Recording
+from csiwatch.site import events as site_events
+from csiwatch.site import monitors
+from csiwatch.site.database import transaction
 
 FAREWELL_S = 5.0
 """How long receivers get, at the end, to take what is left."""
+HOUSEKEEPING_S = 1.0
 _UNREAD_EVENTS = 10_000
 
 
 class Monitor(Hub):
     """Watches the links of a `Config`, from `with` to the end of that block.
 
-    `sources` replaces the source of the links that it names.
+    Args:
+        sources: Replace the sources of the links that they name.
+        reload: Reads the settings again; an edited mode, sensitivity or hold time takes effect.
 
     Example:
         >>> with Monitor(load_config(["hall=/dev/ttyUSB0"])) as monitor:  # doctest: +SKIP
@@ -39,14 +47,18 @@ class Monitor(Hub):
         ...         print(event.kind, event.time_s)
     """
 
-    def __init__(self, config: Config, *, sources: Mapping[str, LiveSource] | None = None) -> None:
-        super().__init__(config, self._hand_over)
+    def __init__(
+        self,
+        config: Config,
+        *,
+        sources: Mapping[str, LiveSource] | None = None,
+        reload: Callable[[], Config] | None = None,
+    ) -> None:
+        self._unread: SimpleQueue[Event | None] = SimpleQueue()
+        super().__init__(config, self._unread.put)
         self.dashboard_url: str | None = None
-        self._given_sources = sources or {}
-        self._unread: Queue[Event | None] = Queue(_UNREAD_EVENTS)
-        self._stop, self._stop_receivers, self._closing = Flag(), Flag(), Flag()
-        self._watchers: list[Thread] = []
-        self._watching = len(config.links)
+        self._given_sources, self._reload = sources or {}, reload
+        self._stop, self._stop_receivers, self._closing, self._ended = (Flag() for _ in range(4))
         self._bad_input: CsiwatchError | None = None
         self._crash: Exception | None = None
 
@@ -65,7 +77,7 @@ class Monitor(Hub):
 
         Raises at the end if an input was bad. `on_idle` is called a few times a second.
         """
-        while self._watching or not self._unread.empty():
+        while not (self._ended.is_set() and self._unread.empty()):
             if self._crash:
                 raise self._crash
             with suppress(Empty):
@@ -80,76 +92,103 @@ class Monitor(Hub):
         """Close any open motion and let `events` end."""
         self._stop.set()
 
-    def _hand_over(self, event: Event) -> None:
-        while not self._closing.is_set():
-            with suppress(Full):
-                self._unread.put(event, timeout=0.25)
-                break
-
     def _prepare(self) -> None:
         # Optional parts are imported here: a plain run should not wait for their libraries.
         config = self.config
-        sources = [self._open(link) for link in config.links]
-        if config.site:
-            from csiwatch.live.residents import Residents
-
-            self._log = EventLog(config.site, keep_days=config.keep_days)
-            self._log.maintain()
-            self.recent.extend(stored_events(config.site, last=RECENT_EVENTS))
-            self.residents = Residents(config.site)
-            self._cleanup.callback(self.residents.close)
-        for link, source in zip(config.links, sources, strict=True):
-            recorder = None
-            if config.record and not source.replayed:
-                recorder = Recorder(config.record, link.name, limit_mb=config.record_limit_mb)
-            elif config.record:
-                logger.warning(f"{link.name}: not recorded, because it is a file already")
-            walks = bool(self.residents and link.verdicts)
-            pipeline = Pipeline(link.name, sensitivity=link.sensitivity, walks=walks)
-            show = self.waterfalls[link.name].add
-            self.links[link.name] = Link(
-                link, source, pipeline, emit=self.take, show=show, recorder=recorder
-            )
+        sources = {link.name: self._open(link) for link in config.links}
+        self._open_site()
+        at_once = [it.name for it in config.links if sources[it.name].replayed and not it.speed]
+        lockstep = Lockstep(at_once)
+        for link in config.links:
+            in_step = link.name in at_once and len(at_once) > 1
+            self._add_link(link, sources[link.name], lockstep if in_step else None)
         self._add_receivers()
-        lasts = any(it.endless and not it.piped for it in sources) or any(
-            k.speed for k in config.links
-        )
-        if config.dashboard != "off" and (config.dashboard or lasts):
+        is_radio = any(source.endless and not source.piped for source in sources.values())
+        is_paced = any(link.speed for link in config.links)
+        if config.dashboard != "off" and (config.dashboard or is_radio or is_paced):
             from csiwatch.live.dashboard.server import serve
 
             self.dashboard_url = self._cleanup.enter_context(serve(self, config.dashboard))
             logger.info(f"dashboard: {self.dashboard_url}")
 
     def _open(self, link: LinkConfig) -> LiveSource:
-        source = self._given_sources.get(link.name) or open_source(link)
+        source = self._given_sources.get(link.name) or open_source(link, self.ports)
         self._cleanup.callback(source.close)
-        if isinstance(source, Listener):
-            logger.info(f"{link.name}: listening on {address_of(source.socket)}")
+        if isinstance(source, Tcp) or link.source in self.ports:
+            bound = source.socket if isinstance(source, Tcp) else self.ports[link.source].socket
+            logger.info(f"{link.name}: listening on {address_of(bound)}")
         return source
+
+    def _open_site(self) -> None:
+        if not (site := self.config.site):
+            return
+        from csiwatch.live.residents import Residents
+
+        self._log = EventLog(site, keep_days=self.config.keep_days)
+        self._log.maintain()
+        self.recent.extend(site_events.stored_events(site, last=RECENT_EVENTS))
+        self.home.residents = Residents(site)
+        self._cleanup.callback(self.home.residents.close)
+        with transaction(site) as database:
+            if saved := monitors.load(database).get(self.config.name):
+                self.home.restore(saved)
+                walks = [room.last_walk for room in saved.house.rooms.values() if room.last_walk]
+                self.home.recall(site_events.find(database, walks))
+        self._follow_site()
+
+    def _add_link(self, link: LinkConfig, source: LiveSource, lockstep: Lockstep | None) -> None:
+        config, recorder = self.config, None
+        if config.record and not source.replayed:
+            recorder = Recorder(config.record, link.name, limit_mb=config.record_limit_mb)
+        elif config.record:
+            logger.warning(f"{link.name}: not recorded, because it is a file already")
+        self.links[link.name] = Link(
+            link,
+            source,
+            self.pipelines[link.name],
+            emit=self._take,
+            show=partial(self._show, link.name),
+            recorder=recorder,
+            lockstep=lockstep,
+        )
 
     def _add_receivers(self) -> None:
         config = self.config
         if config.mqtt:
-            from csiwatch.live.outputs.mqtt import Broker, Publisher
+            from csiwatch.live.outputs.mqtt.devices import publishers
 
-            broker = Broker(config)
-            for name, link in self.links.items():
-                outbox = Outbox(f"mqtt/{name}", self._log)
-                self._receivers.append(Publisher(broker, config, link, outbox, self.names))
+            self._receivers += publishers(self, self._log)
         if url := config.webhook:
             from csiwatch.live.outputs.webhook import Webhook
 
-            outbox = Outbox("webhook", self._log)
-            self._receivers.append(Webhook(url, outbox, token=secret("WEBHOOK_TOKEN")))
+            token, ntfy = secret("WEBHOOK_TOKEN"), config.webhook_format == "ntfy"
+            self._receivers.append(
+                Webhook(url, Outbox("webhook", self._log), token=token, ntfy=ntfy)
+            )
+
+    def _take(self, event: Event) -> None:
+        self.waterfalls[event.link].note(event)
+        self.home.take(event)
+        # A stored capture can wait for each verdict, which keeps its events in order.
+        source = self.links[event.link].source
+        if event.kind == "walk" and self.residents and (source.replayed or source.piped):
+            self.residents.wait()
+        while self._unread.qsize() > _UNREAD_EVENTS and not self._closing.wait(0.05):
+            pass
+
+    def _show(self, link: str, chunk: Recording) -> None:
+        self.waterfalls[link].add(chunk, self.pipelines[link].score)
+        self.home.advance(link)
 
     def _start(self) -> None:
-        senders = [self._spawn(receiver.run, self._stop_receivers) for receiver in self._receivers]
-        if self._log:
-            senders.append(self._spawn(self._keep_house, self._log))
-        self._cleanup.callback(self._shut_down, senders)
+        helpers = [self._spawn(receiver.run, self._stop_receivers) for receiver in self._receivers]
+        helpers += [self._spawn(self._keep_time), self._spawn(self._keep_house)]
+        for port in self.ports.values():
+            self._spawn(port.run, self._stop)
         for link in self.links.values():
             self._spawn(link.read, self._stop)
-            self._watchers.append(self._spawn(self._watch, link))
+        watchers = [self._spawn(self._watch, link) for link in self.links.values()]
+        self._cleanup.callback(self._shut_down, self._spawn(self._end_after, watchers), helpers)
 
     def _spawn(self, work: Callable[..., None], *arguments: object) -> Thread:
         """A thread's crash ends the whole monitor: half of one would look like a quiet home."""
@@ -178,33 +217,55 @@ class Monitor(Hub):
         else:
             if len(self.links) > 1 and not self._stop.is_set():
                 link.abandon("the input ended")
-        if self.residents:
-            self.residents.wait()
-        with self._publishing:
-            self._watching -= 1
-        with suppress(Full):
-            self._unread.put_nowait(None)
 
-    def _keep_house(self, log: EventLog) -> None:
-        while not self._stop_receivers.wait(1.0):
-            log.maintain()
-            if self.residents:
-                self.residents.refresh()
+    def _end_after(self, watchers: list[Thread]) -> None:
+        for watcher in watchers:
+            watcher.join()
+        self.home.finish(for_good=not self._stop.is_set())
+        self._ended.set()
+        self._unread.put(None)
 
-    def _shut_down(self, senders: list[Thread]) -> None:
+    def _keep_time(self) -> None:
+        while not (self._stop.wait(home.TICK_S) or self._ended.is_set()):
+            self.home.tick([name for name, link in self.links.items() if link.is_stalled])
+
+    def _keep_house(self) -> None:
+        while not self._stop_receivers.wait(HOUSEKEEPING_S):
+            if self._log:
+                self._log.maintain()
+                self._follow_site()
+            if self._reload:
+                try:
+                    self.home.reconfigure(self._reload())
+                    self._settings_trouble.clear()
+                except (CsiwatchError, OSError) as error:
+                    self._settings_trouble.report(error)
+
+    def _follow_site(self) -> None:
+        """Take up what other programs have changed: residents, guests and corrected walks."""
+        assert self.residents
+        self.residents.refresh()
+        house = self.home.house
+        house.has_guests = self.residents.at_home.guests
+        walks = [room.last_walk.id for room in house.rooms.values() if room.last_walk]
+        with suppress(CsiwatchError, OSError):
+            with transaction(self.residents.site.folder) as database:
+                stored = site_events.find(database, walks)
+            self.home.recall(stored)
+
+    def _shut_down(self, ending: Thread, helpers: list[Thread]) -> None:
         self._stop.set()
         self._closing.set()
-        for watcher in self._watchers:
-            watcher.join()
+        ending.join()
         deadline = time.monotonic() + FAREWELL_S
-        while any(len(r.outbox) for r in self._receivers) and time.monotonic() < deadline:
+        while any(it.unsent for it in self._receivers) and time.monotonic() < deadline:
             time.sleep(0.02)
         self._stop_receivers.set()
         deadline = time.monotonic() + FAREWELL_S
-        for sender in senders:
-            sender.join(max(0, deadline - time.monotonic()))
+        for helper in helpers:
+            helper.join(max(0, deadline - time.monotonic()))
         for receiver in self._receivers:
-            if left := len(receiver.outbox):
+            if left := receiver.unsent:
                 logger.warning(f"{receiver.outbox.receiver}: {left} events were not delivered")
         if self._log:
             self._log.maintain()

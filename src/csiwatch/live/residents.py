@@ -49,7 +49,7 @@ class Residents:
 
     def __init__(self, folder: Path) -> None:
         self.site = Site(folder)
-        self.people = self.site.people()
+        self.people, self.at_home = self.site.people(), self.site.at_home()
         self._learning_trouble, self._keeping_trouble = Trouble("learning"), Trouble("judged walks")
         if not self.people:
             logger.info(f"{folder} has no residents yet, so walks get no verdict")
@@ -69,7 +69,7 @@ class Residents:
         if self._crash:
             raise self._crash
         with suppress(CsiwatchError, OSError):  # the next walk's verdict will name the fault
-            self.people = self.site.people()
+            self.people, self.at_home = self.site.people(), self.site.at_home()
 
     def submit(
         self, views: Sequence[View], *, event: str, unix: float, room: str, on_verdict: OnVerdict

@@ -37,7 +37,7 @@ class Run:
     def __init__(
         self, tuning: Tuning, sensitivity: float, on_scores: Callable[[Scores], object]
     ) -> None:
-        self._tuning, self._sensitivity, self._on_scores = tuning, sensitivity, on_scores
+        self._tuning, self.sensitivity, self._on_scores = tuning, sensitivity, on_scores
         self._scorer, self._cusum = Scorer(tuning), Cusum(tuning)
         self._frames: Frames | None = None
         self._judged = 0  # the first frames are only there as neighbours
@@ -73,9 +73,9 @@ class Run:
         change, noise = measure_novelty(frames, self._judged, stop, self._tuning)
         spans, packets = frames.spans[self._judged : stop], frames.packets[self._judged : stop]
         scores, thresholds = self._scorer.push(change, noise, packets)
-        scores *= self._sensitivity
+        scores *= self.sensitivity
         if (known := ~np.isnan(scores)).any():
             self._on_scores(
-                Scores(spans[known, 0], scores[known], thresholds[known] / self._sensitivity)
+                Scores(spans[known, 0], scores[known], thresholds[known] / self.sensitivity)
             )
         return self._cusum.push(spans, scores, final=final)

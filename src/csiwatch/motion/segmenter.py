@@ -48,7 +48,7 @@ class Segmenter:
             raise InputError(f"sensitivity must be a number above 0, not {sensitivity}")
         self.score = 0.0
         self.heard_until: float | None = None
-        self._sensitivity, self._tuning = sensitivity, tuning
+        self.sensitivity, self._tuning = sensitivity, tuning
         self._on_gap, self._on_scores = on_gap, on_scores
         self._averager = FrameAverager(tuning)
         self._run: Run | None = None
@@ -141,7 +141,8 @@ class Segmenter:
                 found += self._end_run()
                 if self._on_gap:
                     self._on_gap(gap)
-            self._run = self._run or Run(self._tuning, self._sensitivity, self._note_scores)
+            self._run = self._run or Run(self._tuning, self.sensitivity, self._note_scores)
+            self._run.sensitivity = self.sensitivity
             found += self._run.push(frames.part(start, stop))
             self.heard_until = float(frames.spans[stop - 1, 1])
         return found

@@ -1,7 +1,7 @@
 """Events in the site's database, and which alerts still await which receiver."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
@@ -34,6 +34,11 @@ def mark_delivered(database: Connection, event: Event, receiver: str) -> None:
 def undelivered(database: Connection, receiver: str) -> list[Event]:
     query = f"{_SELECT} JOIN undelivered USING (uid) WHERE receiver = ? ORDER BY id"
     return [_event(row) for row in database.execute(query, (receiver,))]
+
+
+def find(database: Connection, ids: Iterable[str]) -> list[Event]:
+    query = f"{_SELECT} WHERE uid IN (SELECT value FROM json_each(?))"
+    return [_event(row) for row in database.execute(query, (json.dumps([*ids]),))]
 
 
 def keep_for(database: Connection, days: float) -> None:

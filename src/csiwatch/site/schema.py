@@ -87,6 +87,8 @@ _VERSION_2 = (
     "ALTER TABLE people ADD COLUMN is_home INTEGER",
     "CREATE TABLE household (has_guests INTEGER NOT NULL, told_unix REAL)",
     "INSERT INTO household VALUES (0, NULL)",
+    # What a monitor needs after a restart, as JSON, under its name. It holds no resident's name.
+    "CREATE TABLE monitors (key TEXT PRIMARY KEY, state TEXT NOT NULL)",
 )
 
 MIGRATIONS = (_VERSION_1, _VERSION_2)

@@ -18,6 +18,9 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+_FRAMED = {
+    name: it.replace("ancestors 'none'", "ancestors 'self'") for name, it in _HEADERS.items()
+}
 
 
 def is_loopback(host: str) -> bool:
@@ -27,25 +30,31 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    """With a `token`, demands it. Without one, answers only to a loopback name."""
+    """With a `token`, demands it. Without one, answers only to this machine, by a loopback name.
 
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self._app, self._token = app, token
+    A `proxy`, given by its address, has signed its user in, and may frame the page.
+    """
+
+    def __init__(self, app: ASGIApp, token: str | None, proxy: str | None = None) -> None:
+        self._app, self._token, self._proxy = app, token, proxy
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(_FRAMED if self._proxy else _HEADERS)
             await send(message)
 
         app = self._refusal(scope, Headers(scope=scope)) or self._app
         await app(scope, receive, send_with_headers)
 
     def _refusal(self, scope: Scope, headers: Headers) -> Response | None:
-        host = headers.get("host", "")
+        host, peer = headers.get("host", ""), (scope.get("client") or [""])[0]
+        if is_signed_in := peer == self._proxy:
+            host = headers.get("x-forwarded-host", host)
         # Another site can point its own name at 127.0.0.1, and a proxy can bring the world here.
         is_proxied = "forwarded" in headers or "x-forwarded-for" in headers
-        if not self._token and (is_proxied or not is_loopback(_without_port(host))):
+        is_local = is_loopback(peer) and is_loopback(_without_port(host)) and not is_proxied
+        if not (self._token or is_signed_in or is_local):
             return PlainTextResponse("Without a token, only localhost is served.", 403)
         is_foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin") or (
             headers.get("origin", f"http://{host}") not in (f"http://{host}", f"https://{host}")
@@ -53,7 +62,8 @@ class Guard:
         # A link to the page is harmless: the site that holds the link cannot read it.
         if is_foreign and (scope["method"], scope["path"]) != ("GET", "/"):
             return PlainTextResponse("Other sites may not use this dashboard.", 403)
-        if self._token and not hmac.compare_digest(_offered(headers), self._token.encode()):
+        token = None if is_signed_in else self._token
+        if token and not hmac.compare_digest(_offered(headers), token.encode()):
             challenge = {"WWW-Authenticate": 'Basic realm="csiwatch", charset="UTF-8"'}
             return PlainTextResponse("Give the token as the password.", 401, challenge)
         if scope["method"] not in ("GET", "HEAD"):

@@ -21,13 +21,13 @@ SHORTEST_TOKEN = 16
 @contextmanager
 def serve(hub: Hub, address: str | None) -> Iterator[str]:
     """Serve on `[HOST:]PORT` and yield the URL. Without an address, any free port will do."""
-    token = secret("DASHBOARD_TOKEN")
+    token, proxy = secret("DASHBOARD_TOKEN"), hub.config.dashboard_proxy
     if token and len(token) < SHORTEST_TOKEN:
         raise InputError(f"the dashboard's token must have at least {SHORTEST_TOKEN} characters")
-    with _listen(address, has_token=bool(token)) as listener:
+    with _listen(address, has_token=bool(token or proxy)) as listener:
         server = uvicorn.Server(
             uvicorn.Config(
-                Guard(application(hub), token),
+                Guard(application(hub), token, proxy),
                 lifespan="off",
                 ws="none",
                 proxy_headers=False,

@@ -11,8 +11,9 @@ from threading import Lock
 from csiwatch.errors import CsiwatchError
 from csiwatch.events import Event
 from csiwatch.live.trouble import Trouble
-from csiwatch.site import events
+from csiwatch.site import events, monitors
 from csiwatch.site.database import transaction
+from csiwatch.site.monitors import SavedMonitor
 
 MOST_UNSTORED = 10_000
 _WAIT_S = 0.5
@@ -39,7 +40,22 @@ class EventLog:
         return len(self._unstored)
 
     def add(self, event: Event, awaited_by: Sequence[str] = ()) -> None:
-        self._store(lambda database: events.store(database, event, awaited_by))
+        self.add_together([(event, awaited_by)])
+
+    def add_together(
+        self,
+        batch: Sequence[tuple[Event, Sequence[str]]],
+        state: tuple[str, SavedMonitor] | None = None,
+    ) -> None:
+        """In one transaction, so that a crash cannot part an alarm from its state."""
+
+        def change(database: Connection) -> None:
+            for event, awaited_by in batch:
+                events.store(database, event, awaited_by)
+            if state:
+                monitors.save(database, *state)
+
+        self._store(change)
 
     def mark_delivered(self, event: Event, receiver: str) -> None:
         self._store(lambda database: events.mark_delivered(database, event, receiver))

@@ -15,7 +15,7 @@ RETRY_S = 15.0
 RESIDENT_FRESH_S = 60.0
 """Late news of a resident is withheld: an automation might open a door on it."""
 
-_WORTH: dict[str | None, int] = {"stranger": 2, "undecided": 1}
+_WORTH = {"alarm": 4, "blind": 3, "stranger": 2, "undecided": 1}
 
 
 class Outbox:
@@ -31,11 +31,16 @@ class Outbox:
     def __len__(self) -> int:
         return len(self._events)
 
+    def __contains__(self, event: Event) -> bool:
+        return event in self._events
+
     def add(self, event: Event) -> None:
         with self._changed:
             self._events.append(event)
             if len(self._events) > CAPACITY:
-                self._events.remove(min(self._events, key=lambda old: _WORTH.get(old.verdict, 0)))
+                self._events.remove(
+                    min(self._events, key=lambda old: _WORTH.get(old.verdict or old.kind, 0))
+                )
             self._changed.notify()
 
     def first(self, wait_s: float = 0) -> Event | None:
@@ -47,8 +52,9 @@ class Outbox:
                 self._events.remove(event)
         return None
 
-    def done(self, event: Event) -> None:
-        if self._log and event.is_alert:
+    def done(self, event: Event, *, was_heard: bool = True) -> None:
+        """An alert that nobody heard is sent again by the next run."""
+        if self._log and event.is_alert and was_heard:
             self._log.mark_delivered(event, self.receiver)
         with self._changed, suppress(ValueError):
             self._events.remove(event)

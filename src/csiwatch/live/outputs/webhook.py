@@ -1,7 +1,8 @@
-"""Every event as an HTTP POST. The URL is a secret, so no message shows any of it."""
+"""Events as HTTP POSTs. The URL is a secret, so no message shows any of it."""
 
 import re
 from contextlib import closing
+from datetime import datetime
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from threading import Event as Flag
 from urllib.parse import urlsplit
@@ -12,13 +13,16 @@ from csiwatch.live.outputs.outbox import Outbox, cause_of, retry_delays
 from csiwatch.live.trouble import Trouble
 
 TIMEOUT_S = 10.0
+_NTFY_PRIORITIES = {"alarm": "urgent", "blind": "high", "watched": "low"}
 _CONNECTIONS: dict[str, type[HTTPConnection]] = {"http": HTTPConnection, "https": HTTPSConnection}
 
 
 class Webhook:
     """Uses `http.client`, which neither follows redirects nor looks for proxies."""
 
-    def __init__(self, url: str, outbox: Outbox, *, token: str | None = None) -> None:
+    def __init__(
+        self, url: str, outbox: Outbox, *, token: str | None = None, ntfy: bool = False
+    ) -> None:
         self.outbox, self.trouble = outbox, Trouble("webhook")
         try:
             parts = urlsplit(url)
@@ -34,12 +38,20 @@ class Webhook:
         if token and not re.fullmatch("[!-~]+", token):
             raise InputError("the webhook's token must be ASCII, without spaces")
         self._target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-        self._headers = {"Content-Type": "application/json", "User-Agent": "csiwatch"}
+        self._ntfy = ntfy
+        self._headers = {
+            "Content-Type": "text/plain" if ntfy else "application/json",
+            "User-Agent": "csiwatch",
+        }
         if token:
             self._headers["Authorization"] = f"Bearer {token}"
 
     def offer(self, event: Event) -> bool:
-        return True
+        return not self._ntfy or event.notification is not None
+
+    @property
+    def unsent(self) -> int:
+        return len(self.outbox)
 
     def run(self, stop: Flag) -> None:
         delays = retry_delays()
@@ -53,7 +65,7 @@ class Webhook:
     def _deliver(self, event: Event) -> bool:
         """Whether the next event can follow at once."""
         try:
-            status = self._post(event.as_json().encode())
+            status = self._post(event)
         except (OSError, HTTPException) as error:
             self.trouble.report(cause_of(error))
             return False
@@ -70,8 +82,12 @@ class Webhook:
         self.outbox.done(event)
         return True
 
-    def _post(self, body: bytes) -> int:
+    def _post(self, event: Event) -> int:
+        body, headers = event.as_json(), self._headers
+        if self._ntfy:
+            body = f"{event.notification} ({datetime.fromtimestamp(event.unix):%a %H:%M})"
+            headers = headers | {"Title": "csiwatch", "Priority": _NTFY_PRIORITIES[event.kind]}
         port = self._port or self._kind.default_port
         with closing(self._kind(self._host, port, timeout=TIMEOUT_S)) as connection:
-            connection.request("POST", self._target, body, self._headers)
+            connection.request("POST", self._target, body.encode(), headers)
             return connection.getresponse().status

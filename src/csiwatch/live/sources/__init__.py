@@ -3,20 +3,25 @@
 import re
 import stat
 from pathlib import Path
+from urllib.parse import quote
 
 from csiwatch.errors import InputError
 from csiwatch.formats import follow
 from csiwatch.live.config import LinkConfig, expanded, host_and_port
 from csiwatch.live.sources.base import LiveSource
+from csiwatch.live.sources.boards import SharedPort
 from csiwatch.live.sources.files import GrowingFile, Pipe, Replay
-from csiwatch.live.sources.network import Tcp, Udp
+from csiwatch.live.sources.network import Http, Tcp
 from csiwatch.live.sources.serial_port import SerialPort
 
 __all__ = ["LiveSource", "Replay", "open_source"]
 
 
-def open_source(link: LinkConfig) -> LiveSource:
-    """The source that `link.source` describes. An address is bound at once."""
+def open_source(link: LinkConfig, ports: dict[str, SharedPort]) -> LiveSource:
+    """The source that `link.source` describes. An address is bound at once.
+
+    `ports` has the UDP ports that are open, by source, and gets any new one.
+    """
     text = link.source
     if text == "-":
         return Pipe(None)
@@ -24,10 +29,14 @@ def open_source(link: LinkConfig) -> LiveSource:
         return GrowingFile(expanded(text.removeprefix("follow:")), rate=link.rate)
     scheme, is_address, address = text.partition("://")
     if is_address:
-        if scheme not in ("udp", "tcp"):
-            raise InputError(f"a source's address begins with udp:// or tcp://, not {scheme}://")
+        if scheme not in ("udp", "tcp", "http"):
+            raise InputError(f"an address begins with udp://, tcp:// or http://, not {scheme}://")
+        address, _, target = address.partition("/") if scheme == "http" else (address, "", "")
         host, port = host_and_port(address, example=f"{scheme}://127.0.0.1:5500")
-        return Udp(host, port) if scheme == "udp" else Tcp(host, port)
+        if scheme == "udp":
+            ports[text] = ports.get(text) or SharedPort(text, host, port)
+            return ports[text].add(link)
+        return Tcp(host, port) if scheme == "tcp" else Http(host, port, f"/{quote(target, '/?=&')}")
     path = Path(text)
     # A board that is not plugged in yet is waited for; any other missing file is an error.
     if path.is_char_device() or (

@@ -1,9 +1,10 @@
 """What every source has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from threading import Event as Flag
 
+from csiwatch.live.sources.inbox import Piece
 from csiwatch.recording import Chunk
 
 PAUSE_S = 0.015
@@ -31,6 +32,9 @@ class LiveSource(ABC):
     """Data comes about when it was measured, so a long wait for it is a radio's silence."""
     missed = 0
     """Packets that the operating system dropped before they could be read."""
+
+    put: Callable[[Piece], None]
+    """Set by the link, for a source that another thread feeds."""
 
     @abstractmethod
     def read(self, stop: Flag) -> Iterator[bytes | Chunk]:

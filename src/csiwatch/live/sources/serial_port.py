@@ -32,7 +32,7 @@ class SerialPort(LiveSource):
 
     def read(self, stop: Flag) -> Iterator[bytes]:
         try:
-            # DTR and RTS are left alone: changing one before the other resets many boards.
+            # Opening asserts DTR and RTS, which resets many boards once. Toggling them would too.
             with serial.Serial(
                 self._device, self._bauds[0], timeout=POLL_S, exclusive=True
             ) as port:
