@@ -26,6 +26,7 @@ def test_a_live_walk_is_corrected_listed_renamed_and_undone(run, tmp_path):
 
     corrected = run("correct", walk["id"], "--person", "o\u2019neil")
     assert corrected.out == f"{walk['id']}: O'Neil; learnt\n"
+    assert [it.link for it in Site(tmp_path / "home").serving().recogniser.roster.walks] == [""]
     assert run("rename", "O'NEIL", "Ada").status == 0
     assert (stored()["verdict"], stored()["person"]) == ("resident", "Ada")
     assert run("lessons").out.splitlines()[1].split()[-3:] == ["correction", "1", "Ada"]

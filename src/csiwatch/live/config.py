@@ -141,6 +141,16 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
                 values[f"sensitivity/{link.name}"] = link.sensitivity or room.sensitivity or 1.0
         return values
 
+    def taught_as(self, name: str) -> str:
+        """A link's name in the site: none if it is only that of a file or of the one source.
+
+        Such a name is another in the next run, where what was learnt must still count.
+        """
+        source = self.link(name).source
+        is_listed = any(name in room.links for room in self.rooms.values())
+        is_made_up = name == _named(source, taken=set())[0] and not is_listed
+        return "" if is_made_up and (len(self.links) == 1 or os.path.isfile(source)) else name
+
     def link(self, name: str) -> LinkConfig:
         return next(link for link in self.links if link.name == name)
 

@@ -56,6 +56,7 @@ class LiveHome:
         self.values: dict[str, float] = {}
         self._pipelines, self._publish = pipelines, publish
         self._configured, self._configured_mode = config.adjustable(), config.mode
+        self._taught_as = {link.name: config.taught_as(link.name) for link in config.links}
         self._broker = _address_of(config)
         self._saved: object = None
         self._saved_at = self._ticked_at = -math.inf
@@ -74,6 +75,7 @@ class LiveHome:
             logger.info(f"mode: {saved.house.mode}, as it was last set")
         unedited = saved.configured.items() & self._configured.items()
         self._set({key: saved.adjusted[key] for key, _ in unedited})
+        self._taught_as = {link.name: config.taught_as(link.name) for link in config.links}
         self._broker = self._broker or saved.broker
 
     def recall(self, walks: Sequence[Event]) -> None:
@@ -185,7 +187,7 @@ class LiveHome:
             details = {**seen[0].details, "links": sorted(view.link for view in seen)}
             walk = Event("walk", seen[0].link, seen[0].time_s, details)
             self.residents.submit(
-                [View.of(view) for view in seen],
+                [replace(View.of(view), link=self._taught_as[view.link]) for view in seen],
                 event=walk.id,
                 unix=walk.unix,
                 room=details["room"],
