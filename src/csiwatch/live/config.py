@@ -149,7 +149,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
         source = self.link(name).source
         is_listed = any(name in room.links for room in self.rooms.values())
         is_made_up = name == _named(source, taken=set())[0] and not is_listed
-        return "" if is_made_up and (len(self.links) == 1 or os.path.isfile(source)) else name
+        return "" if is_made_up and (len(self.links) == 1 or Path(source).is_file()) else name
 
     def link(self, name: str) -> LinkConfig:
         return next(link for link in self.links if link.name == name)

@@ -75,7 +75,6 @@ class LiveHome:
             logger.info(f"mode: {saved.house.mode}, as it was last set")
         unedited = saved.configured.items() & self._configured.items()
         self._set({key: saved.adjusted[key] for key, _ in unedited})
-        self._taught_as = {link.name: config.taught_as(link.name) for link in config.links}
         self._broker = self._broker or saved.broker
 
     def recall(self, walks: Sequence[Event]) -> None:
