@@ -11,7 +11,7 @@ from csiwatch.motion.paper.selection import sorting_network
 
 _BLOCK = 1024  # packets whose distances stay in the first-level cache
 _NEIGHBOURS_A_PASS, _RANKS_A_PASS = 8, 4
-_RUN, _LANES = 8, 64  # two runs fit the vector registers, and a window's runs the first-level cache
+_RUN, _LANES = 8, 80  # two runs fit the vector registers, and a window's runs the first-level cache
 _CACHE_LINE = 64
 _BEYOND = np.iinfo(np.int32).max
 
@@ -38,7 +38,9 @@ def kth_distances(
         half = reach // _RUN + 1
         swaps = sorting_network(half, range(half)).view(np.uint32)
         halves, runs = np.vstack([swaps, swaps + half]), _aligned(2 * half, _RUN * _LANES)
-        _kth_nearest(real, imag, reach, k, halves, runs, runs, out.view(np.int32))
+        _kth_nearest(
+            real, imag, reach, k, halves, runs, runs, _aligned(1, _LANES)[0], out.view(np.int32)
+        )
 
 
 def _aligned(rows: int, columns: int) -> NDArray[np.int32]:
@@ -78,6 +80,7 @@ def _kth_nearest(
     network: NDArray[np.uint32],
     runs: NDArray[np.int32],
     same_runs: NDArray[np.int32],
+    kth: NDArray[np.int32],
     out: NDArray[np.int32],
 ) -> None:
     """A sorting network still sorts if its wires hold sorted runs, and each swap merges two.
@@ -85,6 +88,7 @@ def _kth_nearest(
     A merge stays in registers, which saves most of the stores of single swaps. `same_runs` is
     `runs` again: under one name, the compiler does not vectorise the merges.
     """
+    rows = runs.reshape(-1, _LANES)
     for block in range(0, len(out), _LANES):
         first = min(block, len(out) - _LANES)  # loops of a fixed length are much faster
         _sorted_runs(real[first:], imag[first:], reach, runs)
@@ -94,7 +98,9 @@ def _kth_nearest(
                 merged = merge_8(_load(runs, low, i), _load(same_runs, high, i))
                 _store(runs, low, i, merged[:8])
                 _store(same_runs, high, i, merged[8:])
-        _kth_of_halves(runs.reshape(-1, _LANES), k, out[first:])  # neighbour 0 is the point itself
+        _kth_of_halves(rows, k, kth)  # neighbour 0 is the point itself
+        for i in range(_LANES):
+            out[np.uintp(first + i)] = kth[i]
 
 
 @kernel(vectorised=True)
@@ -134,7 +140,8 @@ def _kth_of_halves(rows: NDArray[np.int32], k: int, out: NDArray[np.int32]) -> N
     """Of two sorted lists it is the largest min(one[rank], other[k - rank])."""
     half = len(rows) // 2
     last = min(k, half)
-    out[:_LANES] = 0
+    for i in range(_LANES):
+        out[i] = 0
     for first in range(max(k - half, 0), last + 1, _RANKS_A_PASS):
         for i in range(_LANES):
             best = out[i]
