@@ -144,5 +144,11 @@ def test_a_program_that_opens_a_socket_for_each_datagram_is_one_board():
 
 
 def test_links_that_cannot_be_told_apart_are_refused():
-    with pytest.raises(InputError, match="node, sender or address"), sharing(a={}, b={}):
+    one = {"node": 1}
+    with pytest.raises(InputError, match="node, sender or address"), sharing(a=one, b=one):
         pass
+
+
+def test_links_that_ask_for_any_port_get_one_each():
+    with sharing(a={}, b={}) as monitor:
+        assert len({link.source.socket.getsockname() for link in monitor.links.values()}) == 2

@@ -194,7 +194,7 @@ def test_events_lists_what_is_asked_for(cli, history, monkeypatch, options, rows
 
 
 def test_events_prints_a_table_and_exports_a_private_inert_csv(cli, history, tmp_path):
-    assert "walk          5.0 s, resident, Ada\n" in cli("events", "--site", history).out
+    assert "walk          5.0 s, resident, Ada, id " in cli("events", "--site", history).out
     assert cli("events", "--site", history, "-o", tmp_path / "all.csv").status == 0
     rows = list(csv.DictReader(io.StringIO((tmp_path / "all.csv").read_text())))
     assert (rows[0]["reason"], rows[1]["person"], rows[3]["dropped"]) == ("'=1+1", "Ada", "12")

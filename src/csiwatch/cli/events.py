@@ -122,6 +122,8 @@ def _table(found: Iterable[Event]) -> Iterator[str]:
             event.notification or details.get("state") or details.get("mode"),
             None if event.verdict in ("resident", "stranger") else details.get("reason"),
             f"{details['dropped']} packets dropped" if "dropped" in details else None,
+            "corrected" if details.get("corrected") else None,
+            f"id {event.id}" if event.kind == "walk" else None,
         ]
         when = f"{datetime.fromtimestamp(event.unix):%Y-%m-%d %H:%M:%S}"
         line = f"{when}  {event.link:16}  {event.kind:12}  {', '.join(filter(None, facts))}"

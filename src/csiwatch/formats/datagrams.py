@@ -1,8 +1,9 @@
 """Single UDP datagrams, as a receiver gets them from several boards on one port."""
 
 import re
-from dataclasses import dataclass
+from functools import lru_cache
 from ipaddress import ip_address
+from typing import NamedTuple
 
 from csiwatch.formats.captures import boards, nexmon, pcap
 
@@ -10,8 +11,7 @@ _ESP32_SENDER = re.compile(rb"CSI_DATA[^\n]{0,90}?((?:[0-9A-Fa-f]{2}:){5}[0-9A-F
 _RUVIEW_FAMILY = re.compile(rb"..\x11\xc5", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Board:
+class Board(NamedTuple):
     """What a datagram says of where it comes from.
 
     Attributes:
@@ -53,4 +53,10 @@ def stamped(datagram: bytes, unix: float, host: str = "") -> bytes:
     Stored one after another, these open as a file with a clock. `host` is the address that it
     came from, which tells boards apart that have no node, or the same one.
     """
-    return pcap.wrap(datagram, unix, int(ip_address(host or "0.0.0.0")) & 0xFFFFFFFF)
+    return pcap.wrap(datagram, unix, host_number(host))
+
+
+@lru_cache(maxsize=1024)
+def host_number(host: str) -> int:
+    """The last four bytes of an IP address."""
+    return int(ip_address(host or "0.0.0.0")) & 0xFFFFFFFF

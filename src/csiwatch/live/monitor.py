@@ -21,6 +21,7 @@ from csiwatch.live.outputs.log import EventLog
 from csiwatch.live.outputs.outbox import Outbox
 from csiwatch.live.outputs.recorder import Recorder
 from csiwatch.live.sources import LiveSource, open_source
+from csiwatch.live.sources.boards import BoardSource
 from csiwatch.live.sources.network import Tcp, address_of
 from csiwatch.live.trouble import logger
 from csiwatch.recording import Recording
@@ -114,9 +115,8 @@ class Monitor(Hub):
     def _open(self, link: LinkConfig) -> LiveSource:
         source = self._given_sources.get(link.name) or open_source(link, self.ports)
         self._cleanup.callback(source.close)
-        if isinstance(source, Tcp) or link.source in self.ports:
-            bound = source.socket if isinstance(source, Tcp) else self.ports[link.source].socket
-            logger.info(f"{link.name}: listening on {address_of(bound)}")
+        if isinstance(source, Tcp | BoardSource):
+            logger.info(f"{link.name}: listening on {address_of(source.socket)}")
         return source
 
     def _open_site(self) -> None:

@@ -34,8 +34,11 @@ def open_source(link: LinkConfig, ports: dict[str, SharedPort]) -> LiveSource:
         address, _, target = address.partition("/") if scheme == "http" else (address, "", "")
         host, port = host_and_port(address, example=f"{scheme}://127.0.0.1:5500")
         if scheme == "udp":
-            ports[text] = ports.get(text) or SharedPort(text, host, port)
-            return ports[text].add(link)
+            picks_board = (link.node, link.sender, link.address) != (None, None, None)
+            # Port 0 asks for any free one.
+            key = text if port or picks_board or text not in ports else f"{text} {link.name}"
+            ports[key] = ports.get(key) or SharedPort(text, host, port)
+            return ports[key].add(link)
         return Tcp(host, port) if scheme == "tcp" else Http(host, port, f"/{quote(target, '/?=&')}")
     path = Path(text)
     # A board that is not plugged in yet is waited for; any other missing file is an error.

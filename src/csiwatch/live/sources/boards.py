@@ -16,7 +16,7 @@ from threading import Event as Flag
 from typing import NamedTuple
 
 from csiwatch.errors import InputError
-from csiwatch.formats.datagrams import Board, board_of, stamped
+from csiwatch.formats.datagrams import Board, board_of, host_number, stamped
 from csiwatch.formats.senders import parse_sender, sender_name
 from csiwatch.live.config import LinkConfig
 from csiwatch.live.sources.base import PAUSE_S, LiveSource
@@ -163,7 +163,7 @@ class SharedPort:
         if not peer:
             node = board.node
             if board.format == "espectre" and not board.sender:  # only its address names it
-                node = int(ip_address(host)) & 0xFF
+                node = host_number(host) & 0xFF
             key = PeerKey(host, port, node, board.sender if board.sender in self._senders else None)
             peer = self._latest[host, port] = self._peers.get(key) or self._meet(key, now)
         peer.heard, peer.datagrams = now, peer.datagrams + 1
@@ -217,7 +217,7 @@ class SharedPort:
             lines.append(f'address = "{host}"')
         if any((it.host, it.node) == (host, node) and it.port != peer.key.port for it in others):
             lines.append("# another board has this address too: give each its own node or port")
-        name = f"node-{node}" if node is not None else f"board-{int(ip_address(host)) & 0xFF}"
+        name = f"node-{node}" if node is not None else f"board-{host_number(host) & 0xFF}"
         return "\n".join([f"[links.{name}]", *lines])
 
     def _count_missed(self) -> None:
