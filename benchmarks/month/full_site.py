@@ -1,10 +1,9 @@
 """What one more walk costs in a full site: python -m benchmarks.month.full_site
 
-A new process learns one walk and then gives a verdict, so its time includes every import.
+A new process learns one walk and then gives a verdict, so its CPU time includes every import.
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -13,16 +12,20 @@ from pathlib import Path
 
 WALKS, DAYS, RATE = 2000, 10, 250
 
-_PRELUDE = """
-import csiwatch, numpy as np
-site, arrays = csiwatch.Site("site"), np.load("walk.npz")
-walk = csiwatch.Recording(arrays["csi"], arrays["times"])
-"""
 STEPS = {
-    "`correct`": _PRELUDE + "site.correct('event', person='p0'); site.judge(walk)",
-    "Who is at home": _PRELUDE + "assert site.learn(unix=1e9 + 600); site.judge(walk)",
-    "`enroll`": _PRELUDE + "site.enroll_walk('p0', walk); site.judge(walk)",
+    "`correct`": "site.correct('event', person='p0')",
+    "Who is at home (a stay of three)": "assert site.learn(unix=1e9 + 600)",
+    "`enroll`": "site.enroll_walk('p0', walk)",
 }
+_SCRIPT = """
+import csiwatch, numpy, resource, time
+site, arrays = csiwatch.Site("site"), numpy.load("walk.npz")
+walk = csiwatch.Recording(arrays["csi"], arrays["times"])
+{step}
+learnt = time.process_time()
+site.judge(walk)
+print(learnt, time.process_time() - learnt, resource.getrusage(0).ru_maxrss / 1000)
+"""
 
 
 def fill(folder: Path, people: int) -> None:
@@ -51,11 +54,10 @@ def fill(folder: Path, people: int) -> None:
     np.savez(folder / "walk.npz", csi=last.csi, times=last.times)
 
 
-def cost(folder: Path, code: str) -> list[str]:
-    process = subprocess.Popen([sys.executable, "-c", code], cwd=folder)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return [f"{usage.ru_utime + usage.ru_stime:.2f}", f"{usage.ru_maxrss / 1000:.0f}"]
+def cost(folder: Path, step: str) -> list[str]:
+    command = [sys.executable, "-c", _SCRIPT.format(step=step)]
+    learning, verdict, peak = map(float, subprocess.check_output(command, cwd=folder).split())
+    return [f"{learning:.2f}", f"{verdict:.2f}", f"{peak:.0f}"]
 
 
 def main() -> None:
@@ -70,7 +72,7 @@ def main() -> None:
             rows += [[people, name, *cost(Path(folder), code)] for name, code in STEPS.items()]
     from benchmarks.accuracy.page import table
 
-    print(table(["People", "Taught by", "CPU seconds", "Peak MB"], rows))
+    print(table(["People", "Taught by", "Learning, s", "Next verdict, s", "Peak MB"], rows))
 
 
 if __name__ == "__main__":

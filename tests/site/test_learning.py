@@ -141,7 +141,9 @@ def test_a_late_phone_takes_back_the_last_minutes(site):
     alone(site, "Ada")
     early = stay(site, ADA)
     observe(site, walk(ADA, 60), NOON + 3600)
-    site.set_at_home(["Ada", "Benedikta"], unix=NOON + 3700)
+    assert site.learn(unix=NOON + 3800) == 1
+    observe(site, walk(ADA, 61), NOON + 3850)
+    site.set_at_home(["Ada", "Benedikta"], unix=NOON + 3900)
     site.learn(unix=NOON + 7200)
     assert learnt(site) == early
 
@@ -281,6 +283,8 @@ def test_rename_merges_two_who_are_one_person(site):
     site.enroll_walk("Mum", *(walk(ADA, take) for take in range(20, 30)))
     event = site.correct(observe(site, walk(ADA, 50)), person="Mum").event
     assert site.judge(walk(ADA, 51)).person is None
+    site.set_at_home(["Mum", "Benedikta"])
     assert site.rename("Mum", "ada")
+    assert site.at_home().names == ("Ada", "Benedikta")
     assert [(it.name, it.walks) for it in site.people()] == [("Ada", 21), ("Benedikta", 10)]
     assert stored(site, event).person == site.judge(walk(ADA, 51)).person == "Ada"

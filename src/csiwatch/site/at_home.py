@@ -46,8 +46,9 @@ def tell(
     )
     # The last minutes' walks may be those of somebody who is only now said to have come.
     database.execute(
-        "UPDATE walks SET alone_id = NULL WHERE alone_id AND unix > ? AND ("
-        " (SELECT has_guests FROM household)"
-        " OR EXISTS (SELECT 1 FROM people WHERE is_home AND id != alone_id))",
+        "UPDATE walks SET (alone_id, label, person_id, source) = (NULL, NULL, NULL, NULL)"
+        " WHERE (alone_id OR source = 'at home') AND unix > ?"
+        " AND ((SELECT has_guests FROM household) OR EXISTS"
+        " (SELECT 1 FROM people WHERE is_home AND id != coalesce(alone_id, person_id)))",
         (unix - _LATE_S,),
     )

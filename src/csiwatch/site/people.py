@@ -84,6 +84,11 @@ def rename(database: Connection, old: str, new: str) -> bool:
         new = known[other]
         for column in ("person_id", "named_id", "alone_id", "known_id"):
             database.execute(f"UPDATE walks SET {column} = ? WHERE {column} = ?", (other, person))
+        database.execute(
+            "UPDATE people SET is_home = (SELECT max(is_home) FROM people WHERE id IN (?, ?))"
+            " WHERE id = ?",
+            (person, other, other),
+        )
         database.execute("DELETE FROM people WHERE id = ?", (person,))
     database.execute("UPDATE events SET person = ? WHERE person = ?", (new, known[person]))
     return other not in (None, person)
