@@ -23,7 +23,8 @@ from csiwatch.simulation.scenarios import perform, random_stream
 
 FIRST_SEED = 1_000_000
 SOON_S = 3.0
-_LEAST_DB = range(-46, -29)
+_LONGEST_S = 20.0  # of a long walk only the beginning counts
+_LEAST_DB = range(-44, -31, 2)
 _NO_WALKS = ("not-walks", "gestures")
 _LISTED_AS_WALKS = ("doorway", "resting")
 _STILL_S, _MOVING_S, _LEAD_S = 50.0, 30.0, 20.0
@@ -59,8 +60,7 @@ def real_walks(data: Path) -> str:
     choices = [FlickerLimits(), *(FlickerLimits(least=10 ** (db / 10)) for db in _LEAST_DB)]
     delays, unseen = defaultdict(list), defaultdict(int)
     for name, recording, span in real_motions(data):
-        # What follows the first minute changes nothing in it.
-        recording = recording.between(0, min(span.end, span.start + 60))
+        recording = recording.between(0, min(span.end, span.start + _LONGEST_S))
         motions = [
             Interval(max(it.start, span.start), it.end)
             for it in csiwatch.segment(recording)

@@ -59,7 +59,7 @@ def roaming_robot(
 
 
 def roaming_pet(room: Room, duration: float, rng: np.random.Generator, *, kg: float = 4.0) -> Mover:
-    """A four-legged animal that walks some metres, rests, and walks on. It never runs or jumps.
+    """A four-legged animal that walks some metres and then rests. It never runs or jumps.
 
     Nothing here was measured on an animal: it is a person's echo, scaled by the body's surface,
     and a walk at the speed that is natural for legs of that length.
