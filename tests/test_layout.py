@@ -10,7 +10,8 @@ import csiwatch
 PACKAGE = Path(csiwatch.__file__).parent
 PUBLIC = set(csiwatch.__all__)
 TOP_TO_BOTTOM = [
-    *("__main__", "cli", "live", "evaluation", "plots", "site", "home", "offline", "pipeline"),
+    *("__main__", "cli", "live", "evaluation", "plots", "collection"),
+    *("site", "home", "offline", "pipeline"),
     *("identity", "presence_detection", "motion", "signal", "simulation", "formats", "batch"),
     *("events", "recording", "preview"),
     *("intervals", "arrays", "replacing", "compiled", "methods", "errors"),

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 from csiwatch.errors import CsiwatchError, InputError
 
 if TYPE_CHECKING:
+    from csiwatch.collection.clip_set import dataset
     from csiwatch.formats import read, stream
+    from csiwatch.formats.labels import read_labels
     from csiwatch.identity.verdict import Verdict
     from csiwatch.intervals import Interval
     from csiwatch.motion import Segmenter
@@ -25,8 +27,10 @@ __all__ = [
     "Segmenter",
     "Site",
     "Verdict",
+    "dataset",
     "presence",
     "read",
+    "read_labels",
     "segment",
     "stream",
 ]
@@ -39,8 +43,10 @@ _HOMES = {
     "Segmenter": "motion",
     "Site": "site.site",
     "Verdict": "identity.verdict",
+    "dataset": "collection.clip_set",
     "presence": "offline",
     "read": "formats",
+    "read_labels": "formats.labels",
     "segment": "offline",
     "stream": "formats",
 }

@@ -1,6 +1,7 @@
 """The names of methods. Commands import them before they load NumPy."""
 
-from typing import Literal
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
 
 Method = Literal["default", "paper", "variance", "correlation", "envelope"]
 """Of finding motion."""
@@ -18,3 +19,9 @@ Variant = Literal[
     "arpl",
 ]
 """Of TFF-IID as published: its ablations, and then its baselines."""
+
+Finder = Callable[[Any], Iterable[Any]]
+"""A user's own method: from a `Recording` to its `Interval`s, or to pairs of start and end."""
+
+CutAt = Literal["motion", "labels", "whole"]
+ClipKind = Literal["amplitude", "phase", "doppler"]

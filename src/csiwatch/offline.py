@@ -1,5 +1,6 @@
 """Whole inputs, through the pipeline: a file is a stream that ends."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Unpack, get_args
@@ -10,7 +11,7 @@ from csiwatch.formats.inputs import Input, chunks_of, whole
 from csiwatch.formats.options import ReadOptions
 from csiwatch.identity.walks import View
 from csiwatch.intervals import Interval
-from csiwatch.methods import Method
+from csiwatch.methods import Finder, Method
 from csiwatch.pipeline import Pipeline
 from csiwatch.presence_detection import PresenceDetector, PresenceSpan, Reading
 from csiwatch.presence_detection.spans import SpanJoiner
@@ -39,7 +40,7 @@ class Findings:
 def segment(
     recording: Input,
     *,
-    method: str = "default",
+    method: str | Finder = "default",
     sensitivity: float = 1.0,
     **reading: Unpack[ReadOptions],
 ) -> list[Interval]:
@@ -48,17 +49,48 @@ def segment(
     Args:
         recording: At least a second of CSI: a `Recording`, a capture's path, or chunks.
         method: `"default"`, `"paper"` for the published density method, or one of its rivals:
-            `"variance"`, `"correlation"` or `"envelope"`.
+            `"variance"`, `"correlation"` or `"envelope"`. Or your own function, from a
+            `Recording` to intervals or to pairs of start and end.
         sensitivity: For the default method; see `Segmenter`.
         reading: For a path, the options of `read`.
     """
+    return find_motion(recording, method=method, sensitivity=sensitivity, **reading).intervals
+
+
+def find_motion(
+    recording: Input,
+    *,
+    method: str | Finder,
+    sensitivity: float = 1.0,
+    **reading: Unpack[ReadOptions],
+) -> Findings:
+    check_method(method, sensitivity)
     if method == "default":
-        return scan(Pipeline(sensitivity=sensitivity), chunks_of(recording, **reading)).intervals
-    if method not in get_args(Method):
+        return scan(Pipeline(sensitivity=sensitivity), chunks_of(recording, **reading))
+    recording = whole(recording, **reading)
+    if isinstance(method, str):
+        analysis = analyse_whole(recording, method)
+        intervals, gaps = analysis.intervals, analysis.gaps
+    else:
+        intervals, gaps = _as_intervals(method(recording)), recording.gaps()
+    return Findings(intervals, gaps, recording.duration, recording.source)
+
+
+def check_method(method: str | Finder, sensitivity: float = 1.0) -> None:
+    if not (callable(method) or method in get_args(Method)):
         raise InputError(f"unknown method {method!r}; the choices are {get_args(Method)}")
-    if sensitivity != 1:
-        raise InputError(f"the {method} method finds its own threshold and takes no sensitivity")
-    return analyse_whole(whole(recording, **reading), method).intervals
+    if method != "default" and sensitivity != 1:
+        raise InputError("that method finds its own threshold and takes no sensitivity")
+    if not 0 < sensitivity < math.inf:
+        raise InputError("the sensitivity must be a number above 0")
+
+
+def _as_intervals(found: Iterable[Any]) -> list[Interval]:
+    items = list(found) if isinstance(found, Iterable) else [found]
+    try:
+        return sorted(it if isinstance(it, Interval) else Interval(*map(float, it)) for it in items)
+    except TypeError:
+        raise InputError("a method must return intervals, or pairs of start and end") from None
 
 
 def analyse_whole(recording: Recording, method: str, **settings: Any) -> "Analysis | Thresholded":

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from functools import partial
 from itertools import islice
@@ -145,3 +146,27 @@ def test_without_dask_the_extra_is_named(files, monkeypatch):
     monkeypatch.setattr("csiwatch.errors.find_spec", lambda module: None)
     with pytest.raises(CsiwatchError, match="'dask' extra"):
         list(run(obey, files("a"), scheduler="unused"))
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+def test_a_function_of_a_notebook_or_an_unguarded_script_runs_on_workers(tmp_path, as_file):
+    code = """
+import os, typing, numpy
+from csiwatch import batch
+class Found(typing.NamedTuple):
+    name: str
+    pid: int
+def job(file):
+    return Found(file + suffix, os.getpid())
+suffix = "!"
+found = [outcome.value for outcome in batch.run(job, ["a", "b"], workers=2)]
+assert [it.name for it in found] == ["a!", "b!"] and found[0].pid != os.getpid(), found
+"""
+    (script := tmp_path / "script.py").write_text(code)
+    subprocess.run([sys.executable, *([script] if as_file else ["-c", code])], check=True)
+
+
+def test_a_function_that_cannot_travel_says_so():
+    lock = threading.Lock()
+    with pytest.raises(CsiwatchError, match="workers=1"):
+        list(run(lambda file: lock.locked(), ["a", "b"], workers=2))

@@ -1,8 +1,10 @@
 import json
+import re
 
 import numpy as np
 import pytest
 
+import csiwatch
 from tests.formats import encoders as e
 
 
@@ -84,3 +86,10 @@ def test_bad_input_gets_one_line(cli, tmp_path, name):
     result = cli("info", tmp_path / name)
     assert (result.status, result.out, result.err.count("\n")) == (1, "", 1)
     assert str(tmp_path / name) in result.err
+
+
+def test_the_library_names_a_keyword_and_the_command_a_flag(cli, tmp_path):
+    np.save(file := tmp_path / "rate=9.npy", np.random.default_rng(0).uniform(1, 9, (200, 30)))
+    with pytest.raises(csiwatch.InputError, match=r"with rate=$"):
+        csiwatch.read(file)
+    assert re.search(r"rate=9\.npy: .* with --rate$", cli("segment", file).err, re.MULTILINE)

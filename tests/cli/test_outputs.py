@@ -26,6 +26,7 @@ def _among_captures(captures, tmp_path, monkeypatch):
 
 
 WRITERS = [
+    ("plot", "a.csv", "-o", "out.png"),
     *(("segment", "a.csv", "-o", f"out.{it}") for it in ("csv", "json", "txt", "rttm")),
     ("segment", "a.csv", "--format", "table", "-o", "out.log"),
     *(("segment", "a.csv", "--plot", f"out.{it}") for it in ("png", "pdf", "svg")),

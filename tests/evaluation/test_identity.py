@@ -17,10 +17,10 @@ from csiwatch.evaluation.identity.subjects import Entry, read_entries, split
 from tests.identity.walkers import saved
 
 TRIALS = [
-    Trial("a", True, "resident", "a", 0.9),
-    Trial("a", True, "resident", "a", 0.8),
-    Trial("a", True, "resident", "b", 0.7),
-    Trial("b", True, "undecided", None, 0),
+    Trial("a", True, "resident", "a", 0.9, "a"),
+    Trial("a", True, "resident", "a", 0.8, "a"),
+    Trial("a", True, "resident", "b", 0.7, "b"),
+    Trial("b", True, "undecided", None, 0, "b"),
     Trial("x", False, "stranger", None, 0.1),
     Trial("x", False, "stranger", None, 0.2),
     Trial("y", False, "undecided", None, 0),
@@ -41,6 +41,7 @@ def test_figures_of_a_worked_example():
         {
             "balanced_accuracy": (2 / 4 + 4 / 5) / 2,
             "auroc": (5 + 5 + 4 + 0.5) / 20,
+            "closed_set_accuracy": 3 / 4,
             "named": 2 / 4,
             "false_alarms": 0,
             "caught": 3 / 5,
@@ -86,6 +87,16 @@ def test_the_command_and_its_control(cli, table, tmp_path):
     assert means["no walk"]["balanced_accuracy"] < 0.75  # everybody shares one room
     assert plot.read_bytes().startswith(b"\x89PNG")
     assert "Strangers called stranger" in cli("evaluate-identity", table, *options).out
+
+
+def test_a_folder_as_a_closed_set(cli, tmp_path):
+    for person in range(3):
+        (folder := tmp_path / f"p{person}").mkdir()
+        saved(folder, person, 10)
+    options = "--residents", 3, "--strangers", 0, "--draws", 1, "--rate", 30, "--json"
+    means = json.loads(cli("evaluate-identity", tmp_path, *options).out)
+    assert means["light"]["closed_set_accuracy"] == 1
+    assert means["light"]["false_accepts"] is None
 
 
 @pytest.mark.parametrize(

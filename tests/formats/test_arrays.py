@@ -81,7 +81,7 @@ def test_time_on_either_axis(read_bytes, shape):
 
 def test_doubtful_axes_are_settled_by_the_option(read_bytes):
     data = npy(AMPLITUDES[:64].T)
-    with pytest.raises(InputError, match=r"either of two axes.*--axes"):
+    with pytest.raises(InputError, match=r"either of two axes.*axes="):
         read_bytes(data, rate=1)
     recording = read_bytes(data, rate=1, axes="Subcarrier, time")
     assert_array_equal(recording.csi[:, :, 0, 0], AMPLITUDES[:64])
@@ -101,7 +101,7 @@ def test_the_csi_is_picked_from_among_labels_phases_and_clocks(read_bytes, conta
 
 def test_two_candidates_are_settled_by_the_option(read_bytes):
     data = npz(walk=AMPLITUDES, sit=AMPLITUDES + 1, fs=25)
-    with pytest.raises(InputError, match="'walk' or 'sit'; choose with --variable"):
+    with pytest.raises(InputError, match="'walk' or 'sit'; choose with variable="):
         read_bytes(data)
     recording = read_bytes(data, variable="sit")
     assert_array_equal(recording.csi[:, :, 0, 0], AMPLITUDES + 1)
@@ -192,7 +192,7 @@ class Trap:
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        (npy(AMPLITUDES), {"rate": None}, "no usable clock.*--rate"),
+        (npy(AMPLITUDES), {"rate": None}, "no usable clock.*rate="),
         (npy(AMPLITUDES)[:-9], {}, "cut short"),
         (npy(AMPLITUDES).replace(b"(200, 52), }     ", b"(20000000, 52), }"), {}, "cut short"),
         (npz(csi=AMPLITUDES)[:-99], {}, "damaged or cut short"),
@@ -206,9 +206,9 @@ class Trap:
         (npy(np.ones((40, 300, 52))), {}, "not one recording"),
         (npy(AMPLITUDES * 0), {}, "zero or missing"),
         (npy(np.angle(CSI[:, :, 0, 0])), {}, "like phases"),
-        (npy(AMPLITUDES), {"axes": "time,time"}, "--axes takes"),
+        (npy(AMPLITUDES), {"axes": "time,time"}, "axes= takes"),
         (npy(CSI), {"axes": "time,subcarrier"}, "names 2 axes"),
-        (npz(a=CSI, b=CSI), {"variable": "c"}, "--variable takes 'a' or 'b'"),
+        (npz(a=CSI, b=CSI), {"variable": "c"}, "variable= takes 'a' or 'b'"),
     ],
     ids=range(17),
 )

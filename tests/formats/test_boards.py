@@ -48,7 +48,7 @@ def test_joined_datagrams_in_a_file_or_a_stream_cut_anywhere(read_bytes, kind, s
 
 
 def test_joined_datagrams_have_no_clock(read_bytes):
-    with pytest.raises(InputError, match="--rate"):
+    with pytest.raises(InputError, match="rate="):
         read_bytes(*map(e.ruview, SPECTRA, count()))
 
 
@@ -100,7 +100,7 @@ def test_boards_are_never_mixed_and_vital_signs_are_no_packets(read_bytes):
         assert_array_equal(busiest.csi[:, :, 0, 0], CSI[nodes == 2])
         assert busiest.source.senders == {"node 2": 30, "node 0": 10}
         assert busiest.source.skipped == {"records without CSI": 1}
-        assert "only node 2 is used; --node" in busiest.source.notes[0]
+        assert "only node 2 is used; node=" in busiest.source.notes[0]
         assert_array_equal(open_(rate=10, node=0).csi[:, :, 0, 0], CSI[nodes == 0])
         with pytest.raises(InputError, match="no packet from node 5, only from node 2, node 0"):
             open_(rate=10, node=5)

@@ -162,6 +162,6 @@ def test_streams_without_packets_or_a_clock():
     _, records, _ = e.records("intel5300", [4] * 50)
     with pytest.raises(InputError, match="no whole intel5300 packet"):
         decode([records[0][:100]])
-    with pytest.raises(InputError, match="--rate"):
+    with pytest.raises(InputError, match="rate="):
         decode(records)
     assert_allclose(Recording.join(decode(records, rate=10)).times, np.arange(50) / 10)

@@ -102,7 +102,7 @@ def test_clocks(read_bytes, clocks_ms, times_ms, note):
 
 def test_a_clock_that_stands_still_needs_a_rate(read_bytes):
     _, records, _ = e.records("intel5300", [4] * 20)
-    with pytest.raises(InputError, match="--rate"):
+    with pytest.raises(InputError, match="rate="):
         read_bytes(*records)
     assert_allclose(read_bytes(*records, rate=50).times, np.arange(20) / 50)
 

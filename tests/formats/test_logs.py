@@ -164,7 +164,7 @@ def test_boards_are_never_mixed(read_bytes, key, names, own_clock_s):
     check(busiest, SIZES, {"rows without CSI": 20})
     assert busiest.rssi is None
     assert busiest.source.senders == {"node 1": 40, "node 2": 20}
-    assert "--node" in busiest.source.notes[-1]
+    assert "node=" in busiest.source.notes[-1]
     assert_allclose(other.csi[:, :, 0, 0], SIZES[1::2] + 1)
     assert_allclose(np.diff(other.times), 0.1)
 
@@ -210,7 +210,7 @@ def test_workbooks(read_bytes):
     table = [["Hall"], [], header, *([moment(n).replace(tzinfo=None), *SIZES[n]] for n in ROWS)]
     check(read_bytes(workbook(notes=[["a", 1]], blank=[], first=table)), SIZES)
     two = workbook(first=table, second=[e.esp32_numbers(pairs(n, ragged=False)) for n in ROWS])
-    with pytest.raises(InputError, match="sheet 'first' or 'second'; choose with --variable"):
+    with pytest.raises(InputError, match="sheet 'first' or 'second'; choose with variable="):
         read_bytes(two)
     check(read_bytes(two, variable="second", rate=20), CSI)
 

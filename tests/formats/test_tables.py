@@ -101,7 +101,7 @@ def test_clocks_in_any_unit(read_bytes, clocks):
 @pytest.mark.parametrize("clocks", [{}, {"time": ROWS}, {"time_us": ["1.78508E+15"] * 100}])
 def test_no_usable_clock(read_bytes, clocks):
     data = table(clocks | AMPLITUDES).encode()
-    with pytest.raises(InputError, match="--rate"):
+    with pytest.raises(InputError, match="rate="):
         read_bytes(data)
     assert_allclose(read_bytes(data, rate=4).times, ROWS / 4)
 
@@ -160,7 +160,7 @@ def test_senders_are_not_mixed(read_bytes):
 
 def test_two_groups_of_columns_are_settled_by_the_option(read_bytes):
     columns = {f"{side}_{k}": VALUES[:, k] + n for n, side in enumerate("ab") for k in range(12)}
-    with pytest.raises(InputError, match="'a_' or 'b_'; choose with --variable"):
+    with pytest.raises(InputError, match="'a_' or 'b_'; choose with variable="):
         read_bytes(table(columns).encode(), rate=1)
     recording = read_bytes(table(columns).encode(), rate=1, variable="b")
     assert_array_equal(recording.csi[:, :, 0, 0], VALUES + 1)

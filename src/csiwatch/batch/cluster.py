@@ -16,7 +16,7 @@ class ClusterPool:
     """Dask itself moves a lost worker's files to the others."""
 
     def __init__(self, address: str) -> None:
-        require_extra("dask", "distributed", feature="--scheduler")
+        require_extra("dask", "distributed", feature="a Dask scheduler")
         distributed = import_module("distributed")  # most of it has no types
         self._address, self._killed = address, distributed.KilledWorker
         try:

@@ -45,7 +45,7 @@ def run(
     A file that raises an exception or kills its worker gives an outcome with an error.
 
     Args:
-        job: A module-level function, or a `functools.partial` of one.
+        job: Any function, also one from a notebook.
         workers: The number of processes; 1 is this process. By default there is one for each core,
             unless the files are so few and small that this process is faster.
         scheduler: The address of a Dask scheduler to use in place of local processes.

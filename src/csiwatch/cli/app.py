@@ -13,14 +13,17 @@ from csiwatch import __version__
 from csiwatch.cli.compile import compile_kernels
 from csiwatch.cli.console import report_error
 from csiwatch.cli.convert import convert
+from csiwatch.cli.dataset import dataset
 from csiwatch.cli.demo import demo
 from csiwatch.cli.evaluate import evaluate
 from csiwatch.cli.evaluate_identity import evaluate_identity
 from csiwatch.cli.events import events
 from csiwatch.cli.identify import identify
 from csiwatch.cli.info import info
+from csiwatch.cli.label_studio import label_studio
 from csiwatch.cli.learning import at_home, correct, lessons, unlearn
 from csiwatch.cli.live import live
+from csiwatch.cli.plot import plot
 from csiwatch.cli.presence import presence
 from csiwatch.cli.residents import enroll, forget, people, rename
 from csiwatch.cli.segment import segment
@@ -40,9 +43,12 @@ app = typer.Typer(
 
 app.command()(demo)
 app.command()(info)
+app.command()(plot)
 app.command()(segment)
 app.command()(presence)
 app.command()(convert)
+app.command()(dataset)
+app.command()(label_studio)
 app.command()(enroll)
 app.command()(people)
 app.command()(rename)

@@ -33,43 +33,26 @@ Scheduler = Annotated[
 Results = Iterable[tuple[str, dict[str, Any]]]
 """Each file that succeeded, with what its job returned."""
 
-_OTHER_SUFFIXES = {
-    *(".md", ".rst", ".pdf", ".html", ".png", ".jpg", ".jpeg", ".svg", ".mp4", ".wav"),
-    *(".py", ".pyc", ".m", ".ipynb", ".sh", ".json", ".toml", ".yaml", ".yml", ".ini", ".db"),
-    *(".rttm", ".partial", ".datstp"),
-}
-_OTHER_NAMES = {"readme", "license", "licence"}
-
 
 def find_captures(paths: list[str], *, outputs: Iterable[Path | None] = ()) -> list[str]:
     """The files to work on. Refuses `outputs` that cannot be written, or that are among them."""
-    from csiwatch.batch import expand
-    from csiwatch.formats.labels import is_label_file
+    from csiwatch.collection.captures import captures_in, may_be_capture
 
     written = [output for output in outputs if output]
     existing = [output.stat() for output in written if output.is_file()]
     empty = [status for status in existing if not status.st_size]  # an earlier run found nothing
     others = []
 
-    def may_be_capture(file: str) -> bool:
-        path = Path(file)
-        if (
-            path.suffix.lower() in _OTHER_SUFFIXES
-            or path.stem.lower() in _OTHER_NAMES
-            or is_label_file(path)
-            or _is_among(file, empty)
-        ):
+    def is_wanted(file: str) -> bool:
+        if not (wanted := may_be_capture(file) and not _is_among(file, empty)):
             others.append(file)
-            return False
-        return True
+        return wanted
 
-    files = expand(paths, wanted=may_be_capture)
+    files = captures_in(paths, is_wanted)
     if clash := next((file for file in files if _is_among(file, existing)), None):
         raise InputError(f"{clash}: it is an input, so it cannot also be the output")
     for output in written:
         check_output(output)
-    if not files:
-        raise InputError(f"{', '.join(paths)}: no captures there")
     if others:
         notice(printable(f"passed over {listed(others, 1)}: labels, pictures, notes or code"))
     return files

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -13,10 +14,21 @@ if TYPE_CHECKING:
     from csiwatch.recording import Source
 
 _GAPS_LISTED = 3
+_FLAGS = {"subset": "set"}
+_KEYWORD = re.compile(
+    r"(?<!\S)(rate|sender|node|variable|axes|duration|still|cut|subset)=(?:'([\w,]+)'|(?![^\s,;:]))"
+)
 
 
 def notice(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(with_flags(message), file=sys.stderr, flush=True)
+
+
+def with_flags(message: str) -> str:
+    """The library names its keywords, as in `rate=`. A command's user knows them as `--rate`."""
+    return _KEYWORD.sub(
+        lambda it: f"--{_FLAGS.get(it[1], it[1])}{' ' * bool(it[2])}{it[2] or ''}", message
+    )
 
 
 def report_error(error: CsiwatchError | OSError) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -12,13 +13,16 @@ import typer
 
 from csiwatch.cli.batching import Jobs, Results, Scheduler, find_captures, process
 from csiwatch.cli.console import gap_notices, source_notices
-from csiwatch.cli.options import reads_captures
+from csiwatch.cli.methods import MethodName, Sensitivity, method_named
+from csiwatch.cli.options import LabelFile, Margin, reads_captures
 from csiwatch.errors import InputError
 from csiwatch.formats.options import ReadOptions
-from csiwatch.intervals import Interval
 
 if TYPE_CHECKING:
+    from csiwatch.collection.clips import ClipCutter
     from csiwatch.recording import Recording
+
+_LONGEST_LABEL = 40
 
 
 @reads_captures
@@ -31,11 +35,12 @@ def convert(
         Literal["npz", "mat"], typer.Option(help="What to write when OUT is a folder.")
     ] = "npz",
     clips: Annotated[
-        bool, typer.Option("--clips", help="Write a file for each interval of motion.")
+        bool, typer.Option("--clips", help="Write a file for each motion, or each label.")
     ] = False,
-    margin: Annotated[
-        float, typer.Option(min=0, metavar="SECONDS", help="Time kept on each side of a clip.")
-    ] = 0.0,
+    margin: Margin = 0.0,
+    labels: LabelFile = None,
+    method: MethodName = "default",
+    sensitivity: Sensitivity = 1.0,
     *,
     reading: ReadOptions,
     jobs: Jobs = None,
@@ -51,6 +56,21 @@ def convert(
     if not (to_folder or out.parent.is_dir()):
         raise InputError(f"{out}: there is no folder {out.parent}")
     files = find_captures([path])
+    if not clips and (labels or method != "default" or sensitivity != 1):
+        raise InputError("--labels, --method and --sensitivity need --clips")
+    cutter = None
+    if clips:
+        from csiwatch.collection.captures import labels_by_file, load_labels
+        from csiwatch.collection.clips import ClipCutter
+
+        cutter = ClipCutter(
+            "labels" if labels else "motion",
+            labels_by_file(load_labels(labels, **reading), files) if labels else None,
+            method=method_named(method),
+            sensitivity=sensitivity,
+            margin_s=margin,
+            reading=reading,
+        )
     if is_folder:
         out.mkdir(parents=True, exist_ok=True)
     job = partial(
@@ -58,11 +78,12 @@ def convert(
         out=out.absolute(),
         root=(Path(path) if is_folder else Path(path).parent).absolute() if to_folder else None,
         suffix=f".{format}" if to_folder else check_suffix(out),
-        margin=margin if clips else None,
+        cutter=cutter,
         reading=reading,
     )
     journal = out / ".convert.resume" if is_folder else None
-    process(job, files, _index, output=None, jobs=jobs, scheduler=scheduler, journal=journal)
+    index = partial(_index, with_labels=bool(labels))
+    process(job, files, index, output=None, jobs=jobs, scheduler=scheduler, journal=journal)
 
 
 def convert_file(
@@ -71,46 +92,39 @@ def convert_file(
     out: Path,
     root: Path | None,
     suffix: str,
-    margin: float | None,
+    cutter: ClipCutter | None,
     reading: ReadOptions,
 ) -> dict[str, Any]:
     """Write one capture: to `out`, or to the place under `out` that it has under `root`.
 
-    With a `margin` it writes clips, whose names end in their start time.
+    With a `cutter` it writes clips, whose names end in their start time and any label.
     """
     from csiwatch.formats import read, write
 
     stem = out / Path(file).absolute().relative_to(root) if root else out.with_suffix("")
-    if margin is None:
+    if cutter is None:
         recording = read(file, **reading)
-        parts = {stem.with_name(stem.name + suffix) if root else out: recording}
+        parts = {stem.with_name(stem.name + suffix) if root else out: (recording, "")}
         notices = source_notices(recording.source)
     else:
-        clips, notices = _clips(file, margin, reading)
-        parts = {Path(f"{stem}_{clip.times[0]:09.2f}s{suffix}"): clip for clip in clips}
+        clips, source, gaps = cutter(file)
+        parts = {
+            Path(f"{stem}_{clip.times[0]:09.2f}s{_in_a_name(label)}{suffix}"): (clip, label)
+            for _, label, clip in clips
+        }
+        notices = source_notices(source) + gap_notices(gaps)
+        notices += [] if parts else [f"no {cutter.cut}, so no clip"]
     stem.parent.mkdir(parents=True, exist_ok=True)
-    for target, part in parts.items():
+    for target, (part, _) in parts.items():
         _check_replaceable(target, part, file)
-    for target, part in parts.items():
-        write(target, part if margin is None else _from_zero(part))
-    written = [[part.times[0], part.times[-1], str(target)] for target, part in parts.items()]
+    for target, (part, _) in parts.items():
+        write(target, _from_zero(part) if cutter else part)
+    written = [[it.times[0], it.times[-1], str(to), label] for to, (it, label) in parts.items()]
     return {"written": written, "notices": notices}
 
 
-def _clips(file: str, margin: float, reading: ReadOptions) -> tuple[list[Recording], list[str]]:
-    from csiwatch.formats import follow
-    from csiwatch.identity.cutting import packets_in
-    from csiwatch.offline import scan
-    from csiwatch.pipeline import Pipeline
-    from csiwatch.recording import Recording
-
-    chunks = list(follow(file, **reading))
-    found = scan(Pipeline(), chunks)
-    packets = [chunk for chunk in chunks if isinstance(chunk, Recording) and len(chunk)]
-    spans = (Interval(motion.start - margin, motion.end + margin) for motion in found.intervals)
-    clips = [clip for span in spans if (clip := packets_in(span, packets))]
-    notices = source_notices(found.source) + gap_notices(found.gaps)
-    return clips, notices if clips else [*notices, "no motion, so no clip"]
+def _in_a_name(label: str) -> str:
+    return label and "_" + re.sub(r"\W", "-", label)[:_LONGEST_LABEL]
 
 
 def _check_replaceable(target: Path, new: Recording, file: str) -> None:
@@ -133,10 +147,12 @@ def _from_zero(clip: Recording) -> Recording:
     return moved
 
 
-def _index(results: Results) -> Iterator[str]:
-    from csiwatch.formats.labels import csv_line, inert_path
+def _index(results: Results, *, with_labels: bool) -> Iterator[str]:
+    from csiwatch.formats.labels import csv_line, inert_path, inert_text
 
-    yield csv_line(("file", "start_s", "end_s", "output"))
+    columns = slice(None if with_labels else -1)
+    yield csv_line(("file", "start_s", "end_s", "output", "label")[columns])
     for file, value in results:
-        for start, end, target in value["written"]:
-            yield csv_line((inert_path(file), f"{start:.3f}", f"{end:.3f}", target))
+        for start, end, target, label in value["written"]:
+            cells = (inert_path(file), f"{start:.3f}", f"{end:.3f}", target, inert_text(label))
+            yield csv_line(cells[columns])

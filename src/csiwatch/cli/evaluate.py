@@ -6,12 +6,25 @@ from typing import Annotated
 
 import typer
 
-from csiwatch.cli.console import notice
+from csiwatch.cli.console import notice, printable
+from csiwatch.cli.options import reads_captures
+from csiwatch.errors import InputError
+from csiwatch.formats.options import ReadOptions
 
 
+@reads_captures
 def evaluate(
-    truth: Annotated[Path, typer.Argument(help="The true spans: CSV, JSON, Audacity or RTTM.")],
-    found: Annotated[Path, typer.Argument(help="What `segment` or `presence` wrote.")],
+    truth: Annotated[
+        Path,
+        typer.Argument(help="A label file, or a capture or folder with a label for each packet."),
+    ],
+    found: Annotated[
+        list[Path], typer.Argument(help="What `segment` or `presence` wrote; several side by side.")
+    ],
+    still: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LABEL", help="Another label that means that nobody moves."),
+    ] = None,
     duration: Annotated[
         float | None,
         typer.Option(metavar="SECONDS", help="Each recording's length, if neither file gives it."),
@@ -25,23 +38,36 @@ def evaluate(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print JSON, with each recording's figures too.")
     ] = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Score found motion or presence against the truth."""
+    from csiwatch.collection.captures import load_labels
     from csiwatch.evaluation import evaluate_labels, evaluate_presence
     from csiwatch.evaluation.presence import is_about_presence
-    from csiwatch.evaluation.report import describe
+    from csiwatch.evaluation.report import side_by_side
     from csiwatch.formats.labels import read_labels
 
-    true, said = read_labels(truth), read_labels(found)
-    result = (
-        evaluate_presence(true, said, settling_s=settling)
-        if is_about_presence(true, said)
-        else evaluate_labels(true, said, duration=duration, collar_s=collar)
-    )
-    for note in result.notes:
-        notice(f"note: {note}")
-    if as_json:
-        each = {file: score.figures() for file, score in result.scores.items()}
-        print(json.dumps(result.total.figures() | {"recordings": each}, indent=2))
-    else:
-        print(describe(result.total))
+    true, each = load_labels(truth, **reading), {str(file): read_labels(file) for file in found}
+    is_presence, *mixed = {is_about_presence(true, said) for said in each.values()}
+    if mixed:
+        raise InputError("results of motion and of presence can't stand side by side")
+    results = {
+        file: evaluate_presence(true, said, settling_s=settling)
+        if is_presence
+        else evaluate_labels(true, said, duration=duration, collar_s=collar, still=still or ())
+        for file, said in each.items()
+    }
+    shared = set.intersection(*({*result.notes} for result in results.values()))
+    notes = (it if it in shared else f"{f}: {it}" for f in results for it in results[f].notes)
+    for note in dict.fromkeys(notes):
+        notice(printable(f"note: {note}"))
+    if not as_json:
+        print(side_by_side({printable(file): result.total for file, result in results.items()}))
+        return
+    figures = {
+        file: result.total.figures()
+        | {"recordings": {name: score.figures() for name, score in result.scores.items()}}
+        for file, result in results.items()
+    }
+    print(json.dumps(figures if len(found) > 1 else figures[str(found[0])], indent=2))

@@ -22,13 +22,25 @@ if TYPE_CHECKING:
 
 def evaluate_identity(
     table: Annotated[
-        Path, typer.Argument(help="CSV with file and person; optionally set,visit,order,rate_hz.")
+        Path,
+        typer.Argument(
+            help="A folder, or a CSV with file, person and any of set,visit,order,rate_hz."
+        ),
     ],
+    person_by: Annotated[
+        str | None,
+        typer.Option(metavar="RULE", help="In a folder: a pattern. Default: the parent 'folder'."),
+    ] = None,
+    visit_by: Annotated[
+        str | None, typer.Option(metavar="RULE", help="In a folder: 'folder' or a pattern.")
+    ] = None,
     subset: Annotated[
         str | None, typer.Option("--set", metavar="NAME", help="Only the rows of this set.")
     ] = None,
     residents: Annotated[int, typer.Option(min=1, help="People who are enrolled in a draw.")] = 5,
-    strangers: Annotated[int | None, typer.Option(min=1, help="Default: everybody else.")] = None,
+    strangers: Annotated[
+        int | None, typer.Option(min=0, help="Default: everybody else. 0 is a closed set.")
+    ] = None,
     draws: Annotated[
         int | None, typer.Option(min=1, help="Of who is a resident. Default: 20, or 5 to train.")
     ] = None,
@@ -60,7 +72,7 @@ def evaluate_identity(
 ) -> None:
     """Measure how well residents are told from strangers, and how much of that is the room."""
     from csiwatch.evaluation.identity import methods, protocol
-    from csiwatch.evaluation.identity.subjects import read_entries, split
+    from csiwatch.evaluation.identity.subjects import entries_in, read_entries, split
 
     if plot:
         check_plot(plot)
@@ -68,7 +80,12 @@ def evaluate_identity(
     trains = encoder == "tffiid" or bool(published)
     if trains:
         require_extra("torch", "torch", feature="training TFF-IID")
-    entries = read_entries(table, subset=subset, rate=rate)
+    if subset if table.is_dir() else person_by or visit_by:
+        raise InputError("--set is for a table, and --person-by and --visit-by are for a folder")
+    if table.is_dir():
+        entries = entries_in(table, person_by=person_by or "folder", visit_by=visit_by, rate=rate)
+    else:
+        entries = read_entries(table, subset=subset, rate=rate)
     subjects = split(entries, share=share, visits=visit or (), test_visits=test_visit or ())
     if not any(subject.tests for subject in subjects.values()):
         raise InputError("nothing is left to test: lower --share, or give --test-visit")

@@ -1,31 +1,75 @@
 """`csiwatch info`: what a capture holds, and what to improve."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from csiwatch.cli.console import listed, printable
+from csiwatch.cli.batching import Jobs, Paths, Results, find_captures, process
+from csiwatch.cli.console import listed, notice, printable, with_flags
 from csiwatch.cli.options import reads_captures
 from csiwatch.formats.options import ReadOptions
+
+_COLUMNS = [
+    *("file", "format", "packets_used", "duration_s", "rate_hz", "subcarriers", "rx", "tx"),
+    *("values", "gaps", "advice"),
+]
 
 
 @reads_captures
 def info(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A capture, array or table.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    paths: Paths,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print a JSON object, or for many captures a list.")
+    ] = False,
     *,
     reading: ReadOptions,
+    jobs: Jobs = None,
 ) -> None:
-    """Describe a capture, and give advice if it is a poor one."""
-    facts = _describe(file, reading)
-    if as_json:
-        print(json.dumps(facts, indent=2))
-        return
-    for name, text in _lines(facts):
-        print(printable(f"{name:12} {text}"))
+    """Describe a capture and give advice if it is a poor one, or list many in a table."""
+    if len(paths) > 1 or Path(paths[0]).is_dir():
+        job, render = partial(_describe, reading=reading), _json_list if as_json else _table
+        process(job, find_captures(paths), render, output=None, jobs=jobs, scheduler=None)
+    elif as_json:
+        print(json.dumps(_describe(paths[0], reading), indent=2))
+    else:
+        for name, text in _lines(_describe(paths[0], reading)):
+            print(printable(f"{name:12} {text}"))
+
+
+def _json_list(results: Results) -> Iterator[str]:
+    yield json.dumps([facts for _, facts in results], indent=2) + "\n"
+
+
+def _table(results: Results) -> Iterator[str]:
+    """A row for each capture, then the totals. The advice is in `info FILE`."""
+    every = [
+        facts | {"gaps": len(facts["gaps"]), "advice": len(facts["advice"])} for _, facts in results
+    ]
+    rows = [_COLUMNS, *([_cell(facts[name]) for name in _COLUMNS] for facts in every)]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for file, *cells in rows:
+        yield "  ".join([file.ljust(first), *map(str.rjust, cells, widths)]) + "\n"
+    seconds = sum(facts["duration_s"] or 0 for facts in every)
+    shapes = Counter("{format} {subcarriers} x {rx} x {tx}".format(**facts) for facts in every)
+    kinds = listed([f"{shape} ({count})" for shape, count in shapes.most_common()])
+    notice(f"{len(every)} captures, {seconds:.1f} s: {kinds}")
+    if advised := sum(bool(facts["advice"]) for facts in every):
+        notice(f"there is advice for {advised}: see `csiwatch info FILE`")
+
+
+def _cell(value: object) -> str:
+    return (
+        "-"
+        if value is None
+        else f"{value:.1f}"
+        if isinstance(value, float)
+        else printable(str(value))
+    )
 
 
 def _describe(file: str, reading: ReadOptions) -> dict[str, Any]:
@@ -61,7 +105,7 @@ def _describe(file: str, reading: ReadOptions) -> dict[str, Any]:
         "senders": dict(source.senders),
         "gaps": [{"start_s": gap.start, "end_s": gap.end} for gap in summary.gaps],
         "skipped": dict(source.skipped),
-        "notes": list(source.notes),
+        "notes": [*map(with_flags, source.notes)],
         "advice": [*advice, *signal_advice(summary)],
     }
 

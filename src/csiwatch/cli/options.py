@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +11,15 @@ import typer
 Rate = Annotated[
     float | None,
     typer.Option("--rate", metavar="HZ", help="Packets a second, for files without a clock."),
+]
+LabelFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--labels", metavar="FILE", help="A label file, or captures with a label for each packet."
+    ),
+]
+Margin = Annotated[
+    float, typer.Option(min=0, metavar="SECONDS", help="Time kept on each side of a clip.")
 ]
 
 

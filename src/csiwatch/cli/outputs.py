@@ -13,6 +13,8 @@ _OUR_BEGINNINGS = re.compile(
     | file,start_s,end_s,state,breaths_per_min\n[^\n]*\.\d{3}"?,"?(unknown|moving)
     | file\ +start_s\ +end_s\ +(length_s|state\ +breaths_per_min)
     | \{"csiwatch_labels":
+    | \[\{"data":\ \{"csiwatch_task": | <View><!--\ csiwatch
+    | PK\x03\x04[\s\S]{26}csiwatch_dataset
     | (\d+\.\d{6}\t\d+\.\d{6}\tmotion\n)+[^\n]*\Z
     | (SPEAKER\ \S+\ 1\ \S+\ \S+\ <NA>\ <NA>\ motion\ <NA>\ <NA>\n)+[^\n]*\Z
     | time,link,(room,)?event,time_s,

@@ -10,13 +10,13 @@ import typer
 
 from csiwatch.cli.batching import Jobs, Paths, Results, Scheduler, find_captures, process
 from csiwatch.cli.console import notice, printable
+from csiwatch.cli.methods import MethodName, Sensitivity, method_named
 from csiwatch.cli.options import reads_captures
 from csiwatch.cli.outputs import check_plot
 from csiwatch.cli.plot_files import PlotFiles
 from csiwatch.cli.segment_job import SegmentJob
 from csiwatch.errors import InputError
 from csiwatch.formats.options import ReadOptions
-from csiwatch.methods import Method
 
 if TYPE_CHECKING:
     from csiwatch.formats.labels import Labels
@@ -37,12 +37,8 @@ def segment(
         Literal["table", "csv", "json", "audacity", "rttm"] | None,
         typer.Option(help="Default: by the output's suffix, or a table."),
     ] = None,
-    method: Annotated[
-        Method, typer.Option(help="'paper' is the published density method; the rest, its rivals.")
-    ] = "default",
-    sensitivity: Annotated[
-        float, typer.Option(help="2 finds motion half as strong; 0.5 needs twice as much.")
-    ] = 1.0,
+    method: MethodName = "default",
+    sensitivity: Sensitivity = 1.0,
     plot: Annotated[
         Path | None,
         typer.Option(metavar="PNG", help="Draw why each interval was found (.png, .pdf, .svg)."),
@@ -74,6 +70,9 @@ def segment(
     """Find the intervals in which somebody moved."""
     from csiwatch.formats.labels import audacity, document, format_of, render_labels
 
+    finder = method_named(method)
+    if callable(finder) and (plot or keep_corrupt):
+        raise InputError("--plot and --keep-corrupt are not for a function of your own")
     paper = _given(
         window_s=window_s, neighbours=neighbours, low=low, top=top, morphology_s=morphology_s
     )
@@ -92,7 +91,7 @@ def segment(
         raise InputError(audacity.ONE_RECORDING)
 
     job = SegmentJob(
-        method=method,
+        method=finder,
         settings={"sensitivity": sensitivity} if method == "default" else published,
         reading=reading,
         plots=PlotFiles.of(plot, files) if plot else None,

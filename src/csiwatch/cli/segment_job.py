@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from csiwatch.cli.console import gap_notices, source_notices
 from csiwatch.errors import InputError
+from csiwatch.methods import Finder
 
 if TYPE_CHECKING:
     from csiwatch.cli.plot_files import PlotFiles
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class SegmentJob:
-    method: str
+    method: str | Finder
     settings: dict[str, Any]
     reading: ReadOptions
     plots: PlotFiles | None = None
@@ -65,8 +66,10 @@ class SegmentJob:
     def _whole(self, file: str) -> tuple[Findings, list[str]]:
         from csiwatch.formats import read
         from csiwatch.motion.paper import Analysis
-        from csiwatch.offline import Findings, analyse_whole
+        from csiwatch.offline import Findings, analyse_whole, find_motion
 
+        if callable(self.method):
+            return find_motion(file, method=self.method, **self.reading), []
         recording = read(file, **self.reading)
         analysis = analyse_whole(recording, self.method, **self.settings)
         if self.plots:

@@ -135,12 +135,12 @@ def score_time(
 
 
 class Timeline:
-    """Intervals in order, with those that overlap or meet joined into one."""
+    """Intervals in order. Those that overlap or are at most `pause_s` apart become one."""
 
-    def __init__(self, intervals: Iterable[Interval]) -> None:
+    def __init__(self, intervals: Iterable[Interval], pause_s: float = 0.0) -> None:
         self.intervals: list[Interval] = []
         for interval in sorted(intervals, key=lambda interval: interval.start):
-            if self.intervals and interval.start <= self.intervals[-1].end:
+            if self.intervals and interval.start <= self.intervals[-1].end + pause_s:
                 last = self.intervals.pop()
                 interval = Interval(last.start, max(last.end, interval.end))
             self.intervals.append(interval)

@@ -8,9 +8,10 @@ from dataclasses import astuple, dataclass
 from statistics import fmean, median
 
 from csiwatch.errors import InputError
-from csiwatch.evaluation.labelled import Evaluation, pair_recordings, unpaired_notes
+from csiwatch.evaluation.labelled import Evaluation, unpaired_notes
 from csiwatch.evaluation.motion import Timeline, ratio
 from csiwatch.formats.labels import Labels, Span
+from csiwatch.formats.labels.pairing import pair_recordings
 from csiwatch.intervals import Interval
 
 SETTLING_S = 30.0

@@ -1,5 +1,7 @@
 """Figures of motion and presence as text."""
 
+from collections.abc import Mapping
+
 from csiwatch.evaluation.motion import MotionScore
 from csiwatch.evaluation.presence import PresenceScore
 
@@ -27,9 +29,18 @@ _LINES = {
 
 def describe(score: MotionScore | PresenceScore) -> str:
     """A line for each figure, with a dash for one that could not be measured."""
-    figures = score.figures()
-    return "\n".join(
-        f"{title:25}{'-' if figures[name] is None else form.format(figures[name])}"
+    return side_by_side({"": score})
+
+
+def side_by_side(scores: Mapping[str, MotionScore | PresenceScore]) -> str:
+    """A column for each score, under its title if there are several."""
+    columns = [score.figures() for score in scores.values()]
+    rows = [["", *scores]] * (len(scores) > 1) + [
+        [title, *("-" if it[name] is None else form.format(it[name]) for it in columns)]
         for name, (title, form) in _LINES.items()
-        if name in figures and (figures[name] is not None or name != "clips_found_percent")
+        if name in columns[0] and (columns[0][name] is not None or name != "clips_found_percent")
+    ]
+    widths = [max(map(len, column)) * (len(scores) > 1) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        f"{title:25}" + "  ".join(map(str.rjust, cells, widths[1:])) for title, *cells in rows
     )

@@ -40,7 +40,7 @@ def check_rate(rate: float | None) -> None:
 
 def needed_rate(rate: float | None, *, because: str) -> float:
     if rate is None:
-        raise NoClockError(f"{because}; give its packets a second with --rate")
+        raise NoClockError(f"{because}; give its packets a second with rate=")
     return rate
 
 

@@ -8,7 +8,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import IO, Unpack
+from typing import IO, Any, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
 
 from csiwatch.errors import InputError
 from csiwatch.formats import archive
@@ -61,9 +64,25 @@ def follow(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> Iterato
         yield from file.follow()
 
 
+def labels_of_packets(
+    path: str | PathLike[str], options: ReadOptions
+) -> tuple[NDArray[np.float64], NDArray[Any]]:
+    """The time and the label of each packet, from a column or an array named like `label`."""
+    with _opened(path, options, as_table=True) as file:
+        if not isinstance(file, ArrayFile) or not (labels := file.labels()):
+            raise InputError(
+                "it has neither spans with start_s and end_s nor a label for each packet"
+            )
+        return labels
+
+
 @contextmanager
 def _opened(
-    path: str | PathLike[str], options: ReadOptions, *, follows: bool = False
+    path: str | PathLike[str],
+    options: ReadOptions,
+    *,
+    follows: bool = False,
+    as_table: bool = False,
 ) -> Iterator[CaptureFile | ArrayFile | ArchiveFile]:
     if unknown := options.keys() - ReadOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
@@ -72,13 +91,18 @@ def _opened(
     with ExitStack() as resources:
         try:
             file = _plain(resources.enter_context(Path(path).open("rb")), resources)
-            yield _reader(file, resources, options, wanted, follows)
+            yield _reader(file, resources, options, wanted, follows, as_table)
         except InputError as error:
             raise type(error)(f"{path}: {error}") from None
 
 
 def _reader(
-    file: IO[bytes], resources: ExitStack, options: ReadOptions, wanted: Wanted, follows: bool
+    file: IO[bytes],
+    resources: ExitStack,
+    options: ReadOptions,
+    wanted: Wanted,
+    follows: bool,
+    as_table: bool,
 ) -> CaptureFile | ArrayFile | ArchiveFile:
     rate, variable, axes = options.get("rate"), options.get("variable"), options.get("axes")
     open_arrays = partial(ArrayFile, rate=rate, wanted=wanted, follows=follows)
@@ -86,7 +110,9 @@ def _reader(
     refuse_if_known(head)
     if is_workbook(file, head):
         lines, options["variable"] = as_csv(file, variable)
-        return _reader(scratch_file(resources, lines), resources, options, wanted, follows)
+        return _reader(
+            scratch_file(resources, lines), resources, options, wanted, follows, as_table
+        )
     if container := container_of(head):
         file.seek(0)
         variables = open_variables(file, container, resources)
@@ -104,7 +130,7 @@ def _reader(
         fits = clocks is not None
         if clocks is not None and runs_backwards(clocks):
             file = scratch_file(resources, lines_reversed(file))
-    may_be_table = is_parquet or (not fits and head.count(0) < 8)
+    may_be_table = is_parquet or ((as_table or not fits) and head.count(0) < 8)
     if may_be_table and (table := open_table(file, resources, options, wanted)):
         return open_arrays(table, variable=None)
     if not format:

@@ -86,9 +86,9 @@ def choose_sender(senders: Counter[int], wanted: Wanted) -> int:
         # Frames without an address, such as acknowledgements, may come from anybody.
         return max(matching, key=lambda sender: senders[sender] * (10 if sender else 1))
     if wanted.node is not None and max(map(node_of, senders)) < 0:
-        raise InputError("it names no boards, so --node cannot choose one")
+        raise InputError("it names no boards, so node= cannot choose one")
     if wanted.address is not None and not any(it & ADDRESS_BITS and it < HOST for it in senders):
-        raise InputError("it names no senders, so --sender cannot choose one")
+        raise InputError("it names no senders, so sender= cannot choose one")
     busiest = ", ".join(sender_name(sender) for sender, _ in senders.most_common(8))
     raise InputError(f"it has no packet from {wanted.name}, only from {busiest}")
 
@@ -98,10 +98,10 @@ def sender_notes(chosen: int, senders: Mapping[int, int]) -> list[str]:
         return []
     used = f"only {sender_name(chosen)} is used"
     if len({*map(node_of, senders)}) > 1:
-        return [f"of several boards {used}; --node chooses another"]
+        return [f"of several boards {used}; node= chooses another"]
     if chosen & HOST:
         return [f"of several boards with one node {used}; give each a number of its own"]
-    return [f"of several senders {used}; --sender chooses another"]
+    return [f"of several senders {used}; sender= chooses another"]
 
 
 def opening_length(times: Integers, senders: Integers) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from csiwatch.formats.labels import Span
@@ -16,12 +17,26 @@ def draw(recording: Recording, tracks: Mapping[str, Sequence[Span]]) -> Figure:
     titles = ["Change of amplitude on each subcarrier", "Who moved, and when"]
     figure, (above, below), _ = time_panels(recording, titles)
     draw_amplitude(above, recording)
+    draw_tracks(below, tracks)
+    return figure
+
+
+def draw_tracks(panel: Axes, tracks: Mapping[str, Sequence[Span]], *, titled: bool = True) -> None:
+    """A named row of bars for each track. If `titled`, each bar shows its label."""
     labels = list(dict.fromkeys(span.label for spans in tracks.values() for span in spans))
     for row, spans in enumerate(tracks.values()):
-        for span in spans:
-            colour = _COLOURS[labels.index(span.label) % len(_COLOURS)]
-            bars = below.barh(row, span.interval.duration, 0.6, span.interval.start, color=colour)
-            below.bar_label(bars, [span.label], label_type="center", size=7, parse_math=False)
-    below.set_yticks(range(len(tracks)), list(tracks))
-    below.set_ylim(len(tracks) - 0.5, -0.5)
-    return figure
+        colours = [_COLOURS[labels.index(span.label) % len(_COLOURS)] for span in spans]
+        bars = [(span.interval.start, span.interval.duration) for span in spans]
+        panel.broken_barh(bars, (row - 0.3, 0.6), facecolors=colours, edgecolors=colours, lw=0.3)
+        for span, (start, duration) in zip(spans if titled else (), bars, strict=False):
+            middle = start + duration / 2
+            panel.text(middle, row, span.label, ha="center", va="center", size=7, parse_math=False)
+    if titled:
+        panel.set_yticks(range(len(tracks)), list(tracks))
+    else:  # beside the bars, where a long name has room
+        panel.set_yticks([])
+        for row, name in enumerate(tracks):
+            place = panel.get_yaxis_transform()
+            size = min(9, 90 / len(tracks))
+            panel.text(0.005, row, name, va="center", size=size, transform=place, parse_math=False)
+    panel.set_ylim(max(len(tracks), 1) - 0.5, -0.5)

@@ -56,6 +56,14 @@ def time_panels(
     return figure, panels, sides
 
 
+def one_a_column(recording: Recording) -> Recording:
+    """Few enough packets to draw, of a recording that fills the panel. Its gaps stay the same."""
+    step_s = min(recording.duration / _COLUMNS, GAP_S / 4)
+    columns = (recording.times - recording.times[0]) // step_s
+    is_first = np.diff(columns, prepend=-1) > 0
+    return recording[is_first | (np.diff(recording.times, append=np.inf) > step_s)]
+
+
 def draw_amplitude(panel: Axes, recording: Recording) -> None:
     """Each subcarrier's amplitude against its median, with the receiver's gain taken out."""
     # Single packets, because the mean of a column would smooth the motion away.

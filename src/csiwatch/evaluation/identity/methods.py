@@ -11,6 +11,7 @@ from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.roster import Roster
 from csiwatch.identity.stay import Evidence
 from csiwatch.identity.walks import Walk
+from csiwatch.identity.weighing import excesses, gait_odds
 
 
 class Answer(NamedTuple):
@@ -18,6 +19,8 @@ class Answer(NamedTuple):
     person: str | None = None
     score: float = -float("inf")
     """Higher for a likelier resident."""
+    likest: str | None = None
+    """Who it is, if it has to be a resident."""
 
 
 Judge = Callable[[Walk], Answer]
@@ -30,7 +33,11 @@ UNTRAINED: dict[str, Callable[[Walk], Features]] = {
 
 def answer(evidence: Evidence) -> Answer:
     verdict = evidence.verdict
-    return Answer(verdict.verdict, verdict.person, likeness(evidence.clues, evidence.limits))
+    clues = evidence.clues
+    nearness = {name: -excess for name, excess in excesses(clues).items()}
+    fits = gait_odds(clues, (), steps=True) or nearness or gait_odds(clues, ())
+    likest = verdict.person or max(fits, key=fits.__getitem__, default=None)
+    return Answer(verdict.verdict, verdict.person, likeness(clues, evidence.limits), likest)
 
 
 def untrained(method: str, roster: Roster[Walk]) -> Judge:
@@ -50,6 +57,7 @@ def network_alone(network: SingleThreshold) -> Judge:
 
     def judge(walk: Walk) -> Answer:
         name, inclusion = network.judge(walk)
-        return Answer("resident" if name else "stranger", name, inclusion)
+        likest = name or network.names[int(network.encoder.distances(walk).argmin())]
+        return Answer("resident" if name else "stranger", name, inclusion, likest)
 
     return judge

@@ -23,6 +23,7 @@ FIGURES = {
     "caught": "Strangers called stranger",
     "balanced_accuracy": "Balanced accuracy",
     "auroc": "AUROC",
+    "closed_set_accuracy": "Closed-set accuracy",
     "false_rejects": "Residents not admitted",
     "wrong_name": "Admitted under a wrong name",
     "undecided": "Undecided or missed",
@@ -42,6 +43,7 @@ class Trial(NamedTuple):
     verdict: str
     person: str | None
     score: float
+    likest: str | None = None
 
 
 @dataclass(frozen=True)
@@ -70,10 +72,13 @@ def draws(
 ) -> Iterator[Draw]:
     """Everybody else is a stranger, unless `strangers` limits them."""
     enrolled = [name for name in sorted(subjects) if len(subjects[name].enrolment) >= FEWEST_WALKS]
-    if residents > len(enrolled) or residents + (strangers or 1) > len(subjects):
+    if residents > len(enrolled) or residents + (1 if strangers is None else strangers) > len(
+        subjects
+    ):
         raise InputError(
-            f"{residents} residents and {strangers or 'some'} strangers cannot be drawn from "
-            f"{len(subjects)} people, of whom {len(enrolled)} have {FEWEST_WALKS} walks to enrol"
+            f"{residents} residents and {'some' if strangers is None else strangers} strangers "
+            f"cannot be drawn from {len(subjects)} people, of whom {len(enrolled)} have "
+            f"{FEWEST_WALKS} walks to enrol"
         )
     for number in range(count):
         order = np.random.default_rng([seed, number]).permutation(sorted(subjects)).tolist()
@@ -86,6 +91,7 @@ def figures(trials: Sequence[Trial]) -> dict[str, float]:
     resident = np.array([trial.is_resident for trial in trials], bool)
     admitted = np.array([trial.person is not None for trial in trials], bool)
     named = np.array([trial.person == trial.walker for trial in trials], bool)
+    likest = np.array([trial.likest == trial.walker for trial in trials], bool)
     accused = np.array([trial.verdict == "stranger" for trial in trials], bool)
     scores = np.array([trial.score for trial in trials])
     precision, recall = _share(~resident[~admitted]), _share(~admitted[~resident])
@@ -93,6 +99,7 @@ def figures(trials: Sequence[Trial]) -> dict[str, float]:
     return {
         "balanced_accuracy": (_share(named[resident]) + recall) / 2,
         "auroc": auroc(scores[resident], scores[~resident]) if has_both else np.nan,
+        "closed_set_accuracy": _share(likest[resident]),
         "named": _share(named[resident]),
         "false_alarms": _share(accused[resident]),
         "caught": _share(accused[~resident]),

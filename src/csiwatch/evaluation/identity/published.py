@@ -157,10 +157,10 @@ class _Model:
                 return Answer()
             tokens = torch.as_tensor(align(walk.derived(raw_amplitudes), self._settings))
             (scores,) = scorer(outputs(((tokens - self._centre) / self._scale)[None]).numpy())
-            best = float(scores.max())
+            best, likest = float(scores.max()), self._names[scores.argmax()]
             if best < threshold:
-                return Answer("stranger", None, best)
-            return Answer("resident", self._names[scores.argmax()], best)
+                return Answer("stranger", None, best, likest)
+            return Answer("resident", likest, best, likest)
 
         return judge
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from csiwatch.collection.captures import captures_in
+from csiwatch.collection.naming import name_by
 from csiwatch.errors import InputError
 from csiwatch.formats import read
 from csiwatch.formats.labels.rows import Row, parse_rows
@@ -92,7 +95,24 @@ def read_entries(
     if not sets:
         raise InputError(f"{path}: it lists no recordings")
     if not entries or (subset is None and len(sets) > 1):
-        raise InputError(f"{path}: choose one of its sets with --set: {', '.join(sorted(sets))}")
+        raise InputError(f"{path}: choose one of its sets with subset=: {', '.join(sorted(sets))}")
+    return entries
+
+
+def entries_in(
+    folder: Path,
+    *,
+    person_by: str = "folder",
+    visit_by: str | None = None,
+    rate: float | None = None,
+) -> list[Entry]:
+    """The captures under a folder, named as by `name_by`, in order of their names' last number."""
+    entries = []
+    for place, file in enumerate(captures_in(folder)):
+        numbers = re.findall(r"[0-9]+", Path(file).stem)
+        visit = name_by(visit_by, file) if visit_by else ""
+        order = float(numbers[-1]) if numbers else place
+        entries.append(Entry(Path(file), name_by(person_by, file), visit, order, rate))
     return entries
 
 

@@ -15,7 +15,7 @@ from csiwatch.formats.datasets.axes import NAMES, guess_axes, parse_axes
 from csiwatch.formats.datasets.choice import choose_csi, find_senders
 from csiwatch.formats.datasets.clips import check_not_clips
 from csiwatch.formats.datasets.containers import Dataset, Variable
-from csiwatch.formats.datasets.names import is_clock_name, last_word
+from csiwatch.formats.datasets.names import PACKET_LABEL, is_clock_name, last_word
 from csiwatch.formats.datasets.timing import Timing, best_timing, runs_backwards, shared_timing
 from csiwatch.formats.datasets.values import (
     Meaning,
@@ -68,7 +68,7 @@ class ArrayFile:
         self._packets = self._array.shape[self._axes.index("time")]
         self._width = self._array.size // self._packets
         if self._width > _MOST_VALUES_IN_A_PACKET:
-            raise InputError(f"{self._width} values are too many for one packet; check --axes")
+            raise InputError(f"{self._width} values are too many for one packet; check axes=")
         if not axes and self._axes[0] in ("rx", "tx"):
             first = self._load(slice(_BLOCK_VALUES // self._width))
             self._notes += check_not_clips(first, NAMES.index(self._axes[0]), self._array.shape)
@@ -78,10 +78,12 @@ class ArrayFile:
         stamps = {key: beside[key].flat().astype(float) for key in beside if is_clock_name(key)}
         senders = find_senders(variables, self._packets)
         chosen = choose_sender(_counted(senders), wanted)
+        self._labels, self._order = _packet_labels(variables, self._packets), slice(None)
         own = {key: stamps[key][senders == chosen] for key in stamps}
         if any(map(runs_backwards, own.values())) and not best_timing(own, rate=rate):
             self._notes.append("its newest packet comes first, so it was read from the end")
             self._array = self._array.reversed(self._axes.index("time"))
+            self._order = slice(None, None, -1)
             stamps = {key: stamps[key][::-1] for key in stamps}
             senders, levels = senders[::-1], None if levels is None else levels[::-1]
         self._rssi = None if levels is None else in_dbm(levels)
@@ -123,6 +125,12 @@ class ArrayFile:
     def follow(self) -> Iterator[Chunk]:
         first, last = self._times[[0, -1]].tolist()
         yield from chain([Silence(first)], self.chunks(), [Silence(last)])
+
+    def labels(self) -> tuple[NDArray[np.float64], NDArray[Any]] | None:
+        """The time and the label of each packet, if they have labels."""
+        if self._labels is None:
+            return None
+        return self._times[self._ours], self._labels.flat()[self._order][self._ours]
 
     def _even_timing(
         self,
@@ -218,6 +226,16 @@ class ArrayFile:
         unnamed = [axis for axis, name in enumerate(self._axes) if name is None]
         block = block.transpose(order + unnamed).reshape(sizes)
         return block[..., 0] + 1j * block[..., 1] if "part" in self._axes else block[..., 0]
+
+
+def _packet_labels(variables: Mapping[str, Variable], packets: int) -> Variable | None:
+    ranks = {
+        name: match.lastindex or 0
+        for name, it in variables.items()
+        if it.size == packets and it.dtype.kind in "biufSU"
+        if (match := PACKET_LABEL.fullmatch(last_word(name)))
+    }
+    return variables[min(ranks, key=ranks.__getitem__)] if ranks else None
 
 
 def _counted(senders: Integers) -> Counter[int]:

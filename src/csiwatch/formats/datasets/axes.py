@@ -19,13 +19,13 @@ def parse_axes(text: str, shape: tuple[int, ...]) -> list[str | None]:
     names = [name.strip().lower() for name in text.split(",")]
     if len(set(names)) < len(names) or not {*NAMES[:2]} <= {*names} <= {*NAMES}:
         raise InputError(
-            "--axes takes time, subcarrier and any of rx, tx and part, "
+            "axes= takes time, subcarrier and any of rx, tx and part, "
             f"each once and separated by commas, not {text!r}"
         )
     axes: list[str | None] = [*names]
     if len(names) != len(shape):
         if len(names) != sum(size != 1 for size in shape):
-            raise InputError(f"--axes names {len(names)} axes, but its array is shaped {shape}")
+            raise InputError(f"axes= names {len(names)} axes, but its array is shaped {shape}")
         axes = [names.pop(0) if size != 1 else None for size in shape]
     if "part" in axes and shape[axes.index("part")] != 2:
         raise InputError(f"the part axis must have length 2, but its array is shaped {shape}")
@@ -43,7 +43,7 @@ def guess_axes(shape: tuple[int, ...], *, packets: set[int], signed: bool) -> li
     if short == long or len(antennas) > 2 or any(shape[a] > _MOST_ANTENNAS for a in antennas):
         raise InputError(
             f"an array shaped {shape} is not one recording of time, subcarriers and antennas; "
-            "if it is, name its axes with --axes"
+            "if it is, name its axes with axes="
         )
     time = _time_axis(shape, short, long, packets)
     axes[time], axes[short + long - time] = "time", "subcarrier"
@@ -69,5 +69,5 @@ def _time_axis(shape: tuple[int, ...], short: int, long: int, packets: set[int])
     example = "time,subcarrier" if len(shape) == 2 else "time,subcarrier,rx,tx"
     raise InputError(
         f"in an array shaped {shape}, time could be either of two axes; "
-        f"name them in order with --axes, as in --axes {example}"
+        f"name them in order with axes=, as in axes='{example}'"
     )

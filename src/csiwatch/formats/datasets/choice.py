@@ -37,7 +37,7 @@ def choose_csi(variables: Mapping[str, Variable], wanted: str | None) -> tuple[s
             arrays[real] = _joined(arrays[real], arrays.pop(imaginary))
     if wanted is not None and len(variables) > 1:
         if wanted not in arrays:
-            raise InputError(f"it has no array {wanted!r}; --variable takes {_listed([*arrays])}")
+            raise InputError(f"it has no array {wanted!r}; variable= takes {_listed([*arrays])}")
         return wanted, arrays[wanted]
     largest = max(array.size for array in arrays.values())
     matrices = [name for name in arrays if arrays[name].size > max(arrays[name].shape)]
@@ -47,7 +47,7 @@ def choose_csi(variables: Mapping[str, Variable], wanted: str | None) -> tuple[s
         names = [name for name in names if pattern.search(last_word(name))] or names
         names = [name for name in names if arrays[name].dtype.kind == "c"] or names
     if len(names) > 1:
-        raise InputError(f"the CSI could be {_listed(names)}; choose with --variable")
+        raise InputError(f"the CSI could be {_listed(names)}; choose with variable=")
     return names[0], arrays[names[0]]
 
 

@@ -36,7 +36,7 @@ def check_not_clips(sample: NDArray[Any], axis: int, shape: tuple[int, ...]) -> 
     if is_channel or len(slices) > _MOST_LIKELY_ANTENNAS or _agreement(profiles) > _SAME_PROFILE:
         raise InputError(
             f"an array shaped {shape} looks like {shape[0]} clips rather than antennas; save each "
-            "clip in its own file, or if they are antennas, name its axes with --axes"
+            "clip in its own file, or if they are antennas, name its axes with axes="
         )
     return [
         f"its first axis was taken for {shape[0]} antennas; if it counts clips, save each alone"

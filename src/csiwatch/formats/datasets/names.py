@@ -19,6 +19,11 @@ BOARD = re.compile(
     r"|((?:(?:src|source|sender|remote|client)_)?ip(?:_addr\w*)?|serial_port)"
 )
 """The name of what tells receivers apart. An earlier group is surer."""
+PACKET_LABEL = re.compile(
+    r"(labels?)|((?:activity|action|gesture|class|gt|true)_?(?:label|name|id)?|ground_?truth)"
+    r"|(annotation|target|y)"
+)
+"""The name of what labels each packet. An earlier group is surer."""
 SUMMARY = re.compile(
     r"(grand )?(totals?|sum|summe|gesamt|mean|average|avg|median|std)\W*", re.IGNORECASE
 )

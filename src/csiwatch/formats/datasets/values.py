@@ -71,7 +71,7 @@ def _real_meaning(sample: Values, name: str) -> Meaning:
             raise InputError(
                 "its values swing about zero, like phases or standardised features; "
                 "csiwatch needs complex CSI or amplitudes. "
-                "If an axis holds real and imaginary parts, name it 'part' in --axes"
+                "If an axis holds real and imaginary parts, name it 'part' in axes="
             )
     if len(numbers) and np.median(np.abs(numbers)) > _LOUDEST_DB:
         raise InputError("it has negative values, but they are too large to be decibels")

@@ -1,4 +1,4 @@
-"""Label files: motion intervals as CSV, JSON, Audacity labels or RTTM."""
+"""Label files: motion intervals as CSV, JSON, Audacity labels, RTTM or Label Studio's tasks."""
 
 from csiwatch.formats.labels.files import (
     format_of,
@@ -7,10 +7,11 @@ from csiwatch.formats.labels.files import (
     render_labels,
     write_labels,
 )
-from csiwatch.formats.labels.model import Labels, Span
+from csiwatch.formats.labels.model import LabelList, Labels, Span
 from csiwatch.formats.labels.table import csv_line, inert_path, inert_text, wall_clock
 
 __all__ = [
+    "LabelList",
     "Labels",
     "Span",
     "csv_line",

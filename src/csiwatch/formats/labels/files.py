@@ -5,15 +5,16 @@ from os import PathLike
 from pathlib import Path
 
 from csiwatch.errors import InputError
-from csiwatch.formats.labels import audacity, document, rttm, table
-from csiwatch.formats.labels.model import Labels
+from csiwatch.formats.labels import audacity, document, label_studio, rttm, table
+from csiwatch.formats.labels.model import LabelList, Labels
 
 _FORMATS = {"json": document, "csv": table, "rttm": rttm, "audacity": audacity}
+_READERS = {"label-studio": label_studio, **_FORMATS}
 _SUFFIXES = {".csv": "csv", ".json": "json", ".txt": "audacity", ".rttm": "rttm"}
 _HEAD = 4096  # characters that tell the format
 
 
-def read_labels(path: str | PathLike[str]) -> list[Labels]:
+def read_labels(path: str | PathLike[str]) -> LabelList:
     """The recordings in a label file of any format, each with its spans in order of time."""
     path = Path(path)
     try:
@@ -24,7 +25,7 @@ def read_labels(path: str | PathLike[str]) -> list[Labels]:
             name = format_of(path) if path.suffix.lower() in (".txt", ".rttm") else None
             if name is None:
                 raise InputError("the file is empty")
-        recordings: list[Labels] = _FORMATS[name or "csv"].parse(text)
+        recordings = LabelList(_READERS[name or "csv"].parse(text))
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from None
     except InputError as error:
@@ -70,4 +71,4 @@ def write_labels(path: str | PathLike[str], recordings: Iterable[Labels]) -> Non
 def _recognise(path: Path) -> str | None:
     with path.open(encoding="utf-8-sig") as file:
         head = file.read(_HEAD)
-    return next((name for name, module in _FORMATS.items() if module.recognises(head)), None)
+    return next((name for name, module in _READERS.items() if module.recognises(head)), None)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from importlib import import_module
+from typing import Any, TypeVar
 
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
@@ -36,6 +37,32 @@ class Labels:
     """The seconds that were judged: the recording's length without its gaps."""
     start_unix: float | None = None
     """Wall-clock time of second 0."""
+    by_packet: bool = field(default=False, compare=False)
+    """The capture itself labels each packet."""
+
+
+class LabelList(list[Labels]):
+    """The recordings of a label file."""
+
+    def to_pandas(self) -> Any:
+        """A row for each span, and one without times for a recording that has none."""
+        rows = []
+        for labels in self:
+            spans: list[tuple[Any, ...]] = [
+                (
+                    it.interval.start,
+                    it.interval.end,
+                    it.label,
+                    it.interval.score,
+                    it.breaths_per_min,
+                )
+                for it in labels.spans
+            ]
+            rows += [(labels.file, *span, labels.observed_s) for span in spans or [(None,) * 5]]
+        numbers = ["start_s", "end_s", "score", "breaths_per_min", "observed_s"]
+        columns = ["file", *numbers[:2], "label", *numbers[2:]]
+        table = import_module("pandas").DataFrame(rows, columns=columns)
+        return table.astype(dict.fromkeys(numbers, float))
 
 
 def parse_number(text: str, name: str) -> float:

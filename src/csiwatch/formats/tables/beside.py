@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from csiwatch.formats.datasets.names import BOARD, RSSI, is_clock_name, last_word
+from csiwatch.formats.datasets.names import BOARD, PACKET_LABEL, RSSI, is_clock_name, last_word
 from csiwatch.formats.records import MOST_NODES
 from csiwatch.formats.senders import parse_sender, sender_name
 from csiwatch.formats.tables.cells import Row, number, numbers, seconds
 
-LABELS = ("node", "sender", "transmitter")
+LABELS = ("node", "sender", "transmitter", "label")
 """A sender has an address, and a transmitter only a name."""
 
 _ADDRESS = re.compile(r"([0-9a-f]{2}[:-]){5}[0-9a-f]{2}", re.IGNORECASE)
@@ -21,12 +21,14 @@ _SENDER = re.compile(r"(sender|transmitter|tx|src|source|peer)?_?(mac|bssid)(_ad
 _NAMED_SENDER = re.compile(r"(sender|transmitter|tx|src|source)[ _]?(id|name|node)?")
 _RECEIVER = re.compile(r"de?st|(^|[\W_])(to|da|ra)($|[\W_])")
 _MOST_COLUMNS = 16
+_MOST_LABELS = 10_000
 
 
 def find_beside(names: list[str], body: Sequence[Row], others: Iterable[int]) -> dict[str, int]:
     """Which of the `others` columns are of use, as `rssi`, a clock's name, or one of `LABELS`."""
     beside: dict[str, int] = {}
     boards: list[tuple[int, int]] = []
+    annotations: list[tuple[int, int]] = []
     for column in others:
         name, cells = names[column], [row[column] for row in body if column < len(row)]
         text = next((cell.strip() for cell in cells if cell and isinstance(cell, str)), "")
@@ -38,6 +40,8 @@ def find_beside(names: list[str], body: Sequence[Row], others: Iterable[int]) ->
                 beside.setdefault("sender", column)
         elif _NAMED_SENDER.fullmatch(last_word(name)) and 1 < labels <= max(2, len(cells) / 3):
             beside.setdefault("transmitter", column)
+        elif annotation := PACKET_LABEL.fullmatch(last_word(name)):
+            annotations.append((annotation.lastindex or 0, column))
         elif RSSI.fullmatch(last_word(name)):
             beside.setdefault("rssi", column)
         elif ":" in text and np.isfinite(seconds(text)):  # dates and times of day become seconds
@@ -53,6 +57,7 @@ def find_beside(names: list[str], body: Sequence[Row], others: Iterable[int]) ->
     if "sender" in beside:
         beside.pop("transmitter", None)
     chosen = {"node": min(boards)[1]} if boards else {}
+    chosen |= {"label": min(annotations)[1]} if annotations else {}
     return chosen | dict(list(beside.items())[:_MOST_COLUMNS])
 
 
@@ -73,10 +78,16 @@ class BesideReader:
     def __init__(self) -> None:
         self._boards: dict[str, int] = {}
         self._senders: dict[str, int] = {}
+        self.packet_labels = {"": 0}
 
     def read(self, name: str, cells: Sequence[Any] | NDArray[Any]) -> NDArray[np.float64]:
         if name in LABELS:
-            parse = {"node": self._board, "sender": _address, "transmitter": self._sender}[name]
+            parse = {
+                "node": self._board,
+                "sender": _address,
+                "transmitter": self._sender,
+                "label": self._label,
+            }[name]
             labels = [*map(str, cells)]
             known = {label: parse(label) for label in dict.fromkeys(labels)}
             return np.array([known[label] for label in labels], float)
@@ -106,13 +117,24 @@ class BesideReader:
         has_room = len(self._senders) < MOST_NODES
         return self._senders.setdefault(label, len(self._senders) + 1) if has_room else 0
 
+    def _label(self, label: str) -> float:
+        known, name = self.packet_labels, "" if label in ("None", "nan") else _plain(label)
+        return (
+            known.setdefault(name, len(known)) if len(known) < _MOST_LABELS else known.get(name, 0)
+        )
+
     def _board(self, label: str) -> float:
-        value = number(label).real
-        name = str(int(value)) if abs(value) < 1e15 and value % 1 == 0 else label.strip()
+        name = _plain(label)
         name = "" if name.lower() in ("none", "nan") else name
         if name not in self._boards and len(self._boards) >= MOST_NODES - 2:
             name = ""
         return self._boards.setdefault(name, len(self._boards))
+
+
+def _plain(label: str) -> str:
+    """`1.0` is `1`."""
+    value = number(label).real
+    return str(int(value)) if abs(value) < 1e15 and value % 1 == 0 else label.strip()
 
 
 def _address(label: str) -> float:

@@ -131,7 +131,7 @@ def _choose(samples: dict[str, list[NDArray[Any]]], variable: str | None) -> tup
         names = [name for name in names if wanted(name)] or names
     if len(names) != 1:
         listed = " or ".join(repr(name.partition("#")[0]) for name in list(names or samples)[:8])
-        raise InputError(f"the CSI columns could start with {listed}; choose with --variable")
+        raise InputError(f"the CSI columns could start with {listed}; choose with variable=")
     return (names[0],)
 
 

@@ -53,6 +53,11 @@ def read_sheet(
     skipped[OTHER_SUBCARRIERS] += sum(map(len, shapes)) - len(store)
     csi, axes = _array(store, columns, axes)
     variables = beside(store) | {f"csi.{columns.name} {_scale(header)}": csi}
+    if codes := variables.get("label"):
+        names = np.array([*stores.beside.packet_labels], object)
+        variables["label"] = Variable(
+            codes.shape, np.dtype(str), lambda part: names[codes.load(part).astype(int)]
+        )
     return Dataset(
         variables, Source(sheet.format, skipped=skipped, notes=notes), axes, store.subcarriers
     )

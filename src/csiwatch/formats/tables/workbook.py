@@ -54,7 +54,7 @@ def as_csv(file: IO[bytes], variable: str | None) -> tuple[Iterator[bytes], str 
             names = [name for name in names if pattern.search(name.lower())] or names
         if len(names) > 1:
             listed = " or ".join(map(repr, names[:8]))
-            raise InputError(f"the CSI could be in the sheet {listed}; choose with --variable")
+            raise InputError(f"the CSI could be in the sheet {listed}; choose with variable=")
         return _lines(book.get_sheet_by_name(names[0])), variable
 
 

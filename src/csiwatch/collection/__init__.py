@@ -1,0 +1,1 @@
+"""Folders of captures: finding them and their labels, and cutting them into a data set."""

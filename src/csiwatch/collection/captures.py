@@ -1,0 +1,81 @@
+"""The captures in files and folders, and the labels that belong to them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, Unpack
+
+from csiwatch.batch import expand
+from csiwatch.errors import InputError
+from csiwatch.formats.labels import Labels, is_label_file, read_labels, table
+from csiwatch.formats.labels.pairing import pair_recordings
+from csiwatch.formats.options import ReadOptions
+
+CapturePaths = str | PathLike[str] | Iterable[str | PathLike[str]]
+LabelSource = str | PathLike[str] | Sequence[Labels]
+"""A label file, captures that label each packet, what `read_labels` gives, or a pandas table."""
+
+DATASET_MARK = "csiwatch_dataset"
+_OTHER_SUFFIXES = {
+    *(".md", ".rst", ".pdf", ".html", ".png", ".jpg", ".jpeg", ".svg", ".mp4", ".wav", ".xml"),
+    *(".py", ".pyc", ".m", ".ipynb", ".sh", ".json", ".toml", ".yaml", ".yml", ".ini", ".db"),
+    *(".rttm", ".partial", ".datstp"),
+}
+_OTHER_NAMES = {"readme", "license", "licence"}
+
+
+def may_be_capture(file: str) -> bool:
+    """False for labels, pictures, notes, code and data sets, which lie in folders of captures."""
+    path = Path(file)
+    if path.suffix.lower() in _OTHER_SUFFIXES or path.stem.lower() in _OTHER_NAMES:
+        return False
+    if path.suffix.lower() == ".npz":
+        with suppress(OSError), path.open("rb") as archive:
+            return DATASET_MARK.encode() not in archive.read(64)
+    return not is_label_file(path)
+
+
+def captures_in(paths: CapturePaths, wanted: Callable[[str], bool] = may_be_capture) -> list[str]:
+    """The files that are named, and the `wanted` ones under the folders that are named."""
+    names = [fspath(it) for it in ([paths] if isinstance(paths, str | PathLike) else paths)]
+    if not (files := expand(names, wanted=wanted)):
+        raise InputError(f"{', '.join(names)}: no captures there")
+    return files
+
+
+def load_labels(source: LabelSource, **reading: Unpack[ReadOptions]) -> Sequence[Labels]:
+    if not isinstance(source, str | PathLike):
+        frame: Any = source
+        return table.parse(frame.to_csv(index=False)) if hasattr(frame, "to_csv") else source
+    path = Path(source)
+    if not path.is_dir():
+        try:
+            return read_labels(path)
+        except InputError:
+            if not _is_capture(path, reading):
+                raise
+    from csiwatch.formats.labels.packets import read_packet_labels
+
+    return [read_packet_labels(file, **reading) for file in captures_in(path)]
+
+
+def labels_by_file(labels: Sequence[Labels], files: Sequence[str]) -> dict[str, Labels]:
+    """The labels of those `files` that have some, by the absolute path that a worker may get."""
+    paired = pair_recordings([Labels(absolute(file)) for file in files], labels)
+    return {file: replace(it, file=file) for file, it in paired.items()}
+
+
+def absolute(file: str) -> str:
+    return str(Path(file).absolute())
+
+
+def _is_capture(path: Path, reading: ReadOptions) -> bool:
+    from csiwatch.formats import stream
+    from csiwatch.formats.clock import NoClockError
+
+    try:
+        return not is_label_file(path) and any(map(len, stream(path, **reading)))
+    except InputError as error:
+        return isinstance(error, NoClockError)
