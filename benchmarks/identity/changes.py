@@ -18,6 +18,16 @@ def three_walks(own: Subject) -> Subject:
     return replace(own, enrolment=own.enrolment[:3])
 
 
+def in_clips(own: Subject) -> Subject:
+    """Each enrolled piece becomes two clips."""
+    halves = [
+        (_walk(_packets(walk).between(start, start + walk.duration / 2), walk), visit)
+        for walk, visit in own.enrolment
+        for start in (0, walk.duration / 2)
+    ]
+    return replace(own, enrolment=[pair for pair in halves if pair[0]])
+
+
 def cut_short(own: Subject) -> Subject:
     """With nothing to show that the signal was lost."""
     tests = [

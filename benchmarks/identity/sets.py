@@ -45,6 +45,7 @@ SAME_DAY = MAIN | {
     "room b, one resident": replace(ROOM_B, residents=1),
     "room b, three walks": replace(ROOM_B, change=changes.three_walks),
     "same-day pairs": MANY,
+    "pacing, enrolled in clips": replace(PACING, change=changes.in_clips),
     "pacing, third clip": replace(PACING, in_turn=True),
 }
 CHANGED = {

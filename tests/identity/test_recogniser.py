@@ -49,7 +49,7 @@ def test_a_signature_measures_a_mahalanobis_distance():
     ridge = 0.01 * np.trace(covariance)
     precision = ridge * np.linalg.inv(covariance + ridge * np.eye(5))
     expected = [mahalanobis(it.mean(0), learnt.mean(0), precision) for it in (new, new[2:])]
-    found = signature._Gaussian.fit(learnt, 0.01).log_distances(new, np.array([[0, 1], [0.5, 1]]))
+    found = signature.Gaussian.fit(learnt, 0.01).log_distances(new, np.array([[0, 1], [0.5, 1]]))
     assert np.exp(found) == pytest.approx(expected)
 
 
@@ -141,10 +141,10 @@ def test_a_corrected_walk_is_not_named_again(kind):
 
 @pytest.mark.parametrize(
     ("opinion", "expected"),
-    [("Ada", ["Ada", "undecided", "undecided"]), (None, ["undecided", "undecided", "stranger"])],
+    [("Ada", ["Ada", "undecided", "undecided"]), ("", ["undecided", "undecided", "stranger"])],
 )
 def test_a_network_can_only_withhold_a_verdict(opinion, expected):
-    network = SimpleNamespace(packet_shape=seen(0, 0).packet_shape, judge=lambda _: (opinion, 1))
+    network = SimpleNamespace(packet_shape=seen(0, 0).packet_shape, opinion=lambda _: opinion)
     recogniser = replace(fit(HOME), network=network)
     assert [answer(recogniser, walk(person, 50)) for person in (0, 1, 6)] == expected
 

@@ -15,10 +15,10 @@ BLIND = Evidence(0, 5, reason="too faint for a walk")
 def walk(ada, ben=2.0, start=0):
     """At these excesses from the two residents."""
     matches = {
-        name: Match(Excess(*[excess] * 4, 0), 10, float("inf"), False, True)
+        name: Match(Excess(*[excess] * 4), 10, float("inf"), False, True)
         for name, excess in (("Ada", ada), ("Ben", ben))
     }
-    return Evidence(start, start + 5, [Clue(matches, {}, None, None, None, False, None)])
+    return Evidence(start, start + 5, [Clue(10, matches, {}, None, None, None, False, None)])
 
 
 def answers(verdicts):

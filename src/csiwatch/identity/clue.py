@@ -27,6 +27,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Clue:
+    seconds: float
     matches: Mapping[str, Match]
     """For the residents who were learnt in a state of the room like this one."""
     unfit: Mapping[str, str]

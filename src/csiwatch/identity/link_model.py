@@ -88,7 +88,15 @@ class LinkModel:
             matches, learnt, min(it.change(walk) for it in states.values())
         )
         return Clue(
-            matches, unfit, self._gait, walk.traits, incomplete, short, unfamiliar, stranger
+            walk.seconds,
+            matches,
+            unfit,
+            self._gait,
+            walk.traits,
+            incomplete,
+            short,
+            unfamiliar,
+            stranger,
         )
 
     def usual_walks(self, near: Features) -> dict[str, UsualWalk]:

@@ -18,7 +18,7 @@ from csiwatch.identity.weighing import (
     lent,
 )
 
-_SHORT_WALKS = 3.0  # noise hides a stranger, so the limit shrinks by this power of it
+_LONG_S = 10.0  # noise hides a stranger in a shorter walk, so its limit shrinks
 _DISAGREE = 0.6  # between the parts of one walk
 _USELESS = 0.1  # a limit that the stand-ins push below this would name by chance
 _LEAD = 0.1  # of the nearest resident over the next
@@ -76,15 +76,16 @@ def _by_signature(views: Views, earlier: Sequence[Views], limits: Limits) -> tup
 
 def _limit(view: Clue, name: str, limits: Limits) -> float | None:
     """Both the resident's own walks and the other residents' bound it. None if it is useless."""
-    match, limit = view.matches.get(name), limits.near
+    match = view.matches.get(name)
     if not match or limits.share * match.stand_in < _USELESS:
         return None
+    length = min(view.seconds / _LONG_S, 1)
+    limit = limits.near * length
     if match.has_company:
         # If any two residents are alike here, a stranger may be as like a third.
         gap = min(other.stand_in for other in view.matches.values())
-        limit = min(max(limits.share * gap, limits.near), limits.widest)
-    limit = min(limit, limits.share * match.stand_in)
-    return limit * math.exp(-_SHORT_WALKS * match.excess.noise)
+        limit = max(limit, limits.share * gap * math.sqrt(length))
+    return min(limit, limits.widest, limits.share * match.stand_in)
 
 
 def _margin(views: Views, name: str, limits: Limits) -> float | None:

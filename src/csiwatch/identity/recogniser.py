@@ -27,7 +27,7 @@ class Recogniser:
     roster: Roster[Features]
     names: tuple[str, ...]
     network: SingleThreshold | None = None
-    """TFF-IID, as a second opinion that every name and every accusation needs too."""
+    """TFF-IID, as a second opinion that can withhold a name or an accusation."""
     limits: Limits = Limits()  # noqa: RUF009 (frozen)
     _links: dict[tuple[Features, ...], LinkModel] = field(default_factory=dict, repr=False)
 

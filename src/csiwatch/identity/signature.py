@@ -31,8 +31,6 @@ class Excess(NamedTuple):
     """Without the mean amplitudes, which may veto a name but never give one."""
     best_part: float
     worst_part: float
-    noise: float
-    """How much noisier a walk of this length is than a learnt one."""
 
 
 @dataclass(frozen=True)
@@ -67,8 +65,6 @@ class Signature:
     gaussians: tuple[Gaussian, ...]
     usual: Floats
     """`[length, 2]`: the distances of stretches of the person's own walks, when held out."""
-    seconds: float
-    """The usual length of those walks."""
     _known: WeakKeyDictionary[Features, Excess] = field(default_factory=WeakKeyDictionary)
 
     @classmethod
@@ -88,7 +84,7 @@ class Signature:
         usual = np.median(rows, axis=0)
         usual -= _FOLDS_LOSS / len(walks)
         usual[:, 1] = np.maximum(usual[:, 1], np.log(_DRIFT * walks[0].amplitudes.shape[1] ** 0.5))
-        return cls(_fit(walks), usual, float(np.median([walk.seconds for walk in walks])))
+        return cls(_fit(walks), usual)
 
     def excess(self, walk: Features) -> Excess:
         """How much farther the walk is than usual.
@@ -108,8 +104,7 @@ class Signature:
             )
         )
         parts = parts @ _WEIGHTS
-        noise = np.mean(_usual_for(self.usual, walk.seconds) - _usual_for(self.usual, self.seconds))
-        values = whole[0] @ _WEIGHTS, whole[0, 0], parts.min(), parts.max(), np.maximum(noise, 0)
+        values = whole[0] @ _WEIGHTS, whole[0, 0], parts.min(), parts.max()
         return Excess(*map(float, values))
 
 
