@@ -28,6 +28,9 @@ def test_the_python_examples_run(page, tmp_path):
     script.write_text("\n".join(examples(page)), encoding="utf-8")
     ran = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
+    if page.name == "tutorial-dataset.md":
+        assert len(examples(page)[-1].splitlines()) <= 10
+        assert int(re.search(r"accuracy: (\d+)%", ran.stdout)[1]) > 60  # chance is 33
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

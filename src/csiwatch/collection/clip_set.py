@@ -103,7 +103,7 @@ def dataset(
         groups: What a split must keep together: `"file"`, `"folder"` or a regular expression.
         kind: `"amplitude"`, `"phase"`, `"doppler"` (in dB), or your own function from a clip's
             `Recording` to another, such as `signal.ratio`.
-        length: The samples in a clip. A clip is stretched or squeezed to that.
+        length: The samples in a clip. A clip is stretched to that.
         window_s: Cut each span into windows of this length, so that none is stretched.
         hop_s: From one window to the next; by default they do not overlap.
         margin_s: Time kept on each side of a span.
