@@ -12,6 +12,7 @@ from csiwatch import CsiwatchError, Recording, Site
 from csiwatch.identity.walks import make_walk
 from csiwatch.offline import find_walks
 from csiwatch.recording import Source
+from csiwatch.simulation import trial
 from csiwatch.site.database import FILE_NAME, transaction
 from tests.identity.walkers import walk, walks
 
@@ -209,3 +210,9 @@ def test_a_writer_killed_before_its_commit_loses_nothing(site):
     assert (site.folder / FILE_NAME).read_bytes() != stored
     assert site.people() == before
     assert site.judge(walk(0, 50)).person == "Ada"
+
+
+def test_waves_and_squats_enrol_nobody(tmp_path):
+    actions = [trial(seed, action=("waving", "squatting")[seed % 2]) for seed in range(100, 110)]
+    with pytest.raises(CsiwatchError, match="not a walk"):
+        Site(tmp_path / "new").enroll("Ada", [action.record() for action in actions])

@@ -18,7 +18,7 @@ class Match:
     walks: int
     """How many the signature was learnt from."""
     stand_in: float
-    """The excess of the likest other resident's walks; infinite if nobody's room is like it."""
+    """The excess of the likest other resident's walks; infinite if there is no other."""
     has_company: bool
     """Another resident was learnt in the very same room, so that the gap is not the room's."""
     same_room: bool

@@ -117,32 +117,30 @@ class LinkModel:
             walks = state.walks[-_SIGNATURE_WALKS:]
             signature = Signature.fit(tuple(walks))
             stand_ins = self._stand_ins(name, RoomState(walks))
-            others = [[signature.excess(walk).whole for walk in own] for _, own in stand_ins]
+            others = [
+                (change, [signature.excess(walk).whole for walk in own])
+                for change, own in stand_ins
+            ]
+            # Somebody in another room is far off for its sake, so they can only narrow a limit.
+            sharing = [excess for change, own in others if change <= _SHARED for excess in own]
             self._learnt[state] = _Learnt(
                 signature,
                 len(walks),
-                min((float(np.quantile(own, 0.1)) for own in others), default=math.inf),
-                float(np.median(np.concatenate(others))) if others else _APART,
-                any(change <= 1 for change, _ in stand_ins),
+                min((float(np.quantile(own, 0.1)) for _, own in others), default=math.inf),
+                float(np.median(sharing)) if sharing else _APART,
+                any(change <= 1 for change, _ in others),
             )
         return self._learnt[state]
 
     def _stand_ins(self, name: str, state: RoomState) -> list[tuple[float, Sequence[Features]]]:
-        """The change of the room and the walks, for those whose room is much the same.
-
-        Anybody else is far off for the room's sake.
-        """
+        """The change of the room and the walks, for those whose room is likest."""
         groups = [
             self._nearest_state(other, state.walks[-1]).walks[-_STAND_IN_WALKS:]
             for other in self._states
             if other != name
         ]
         changes = [float(np.median([state.change(walk) for walk in walks])) for walks in groups]
-        return [
-            (changes[i], groups[i])
-            for i in np.argsort(changes)[:_STAND_INS]
-            if changes[i] <= _SHARED
-        ]
+        return [(changes[i], groups[i]) for i in np.argsort(changes)[:_STAND_INS]]
 
     def _unfamiliar(
         self, matches: dict[str, Match], learnt: dict[str, _Learnt], change: float

@@ -26,7 +26,7 @@ _LENT = 0.2  # the most that earlier walks weigh, so that nobody slips in behind
 class Limits:
     """On a walk's excess. `python -m benchmarks.identity limits` shows how they were chosen."""
 
-    near: float = 0.38
+    near: float = 0.33
     """Up to here a walk is named, if no other resident shows that more is safe."""
     widest: float = 0.7
     share: float = 0.7

@@ -13,12 +13,17 @@ from csiwatch.identity.signature import PART_S
 from csiwatch.identity.walks import PacketShape, View, Walk, make_walk
 
 _BRIEF_S, _SITTING_S = 4.5, 16.0
+_BRISK = -0.15
 _REVERSED, _SLUGGISH, _AS_SLUGGISH = 1.3, 0.3, 0.15
 # A walk matches its own course by chance, and the more so the longer and the faster it is.
 _CHANCE, _CHANCE_A_SECOND, _CHANCE_BY_PACE = 0.1, 0.05, 0.5
 # Shares of what learnt walks have.
 _FAINT, _SLOW, _STOPPED, _HALTING, _SHORT = 0.5, 0.7, 0.5, 0.7, 0.75
 _ENOUGH_TO_NAME_S = 4.0
+
+
+class NoWalkError(InputError):
+    """A motion was seen whole, but it is some other movement."""
 
 
 def examine(view: View, shapes: Iterable[PacketShape] = ()) -> tuple[Walk, Features]:
@@ -30,7 +35,7 @@ def examine(view: View, shapes: Iterable[PacketShape] = ()) -> tuple[Walk, Featu
     walk = make_walk(view, shapes)
     features = describe(walk, link=view.link)
     if reason := why_not_a_walk(features):
-        raise InputError(reason)
+        raise NoWalkError(reason)
     return walk, features
 
 
@@ -47,6 +52,12 @@ def why_not_a_walk(features: Features, usual: Iterable[UsualWalk] = ()) -> str |
     if seconds < _SITTING_S and not features.is_piece and movement.sluggishness > _SLUGGISH:
         return "not a walk, but a slow movement such as sitting down"
     return None
+
+
+def is_clearly_a_walk(features: Features) -> bool:
+    """What it takes among recordings of which many are no walk, since the test above is lenient."""
+    is_brisk = features.seconds >= _BRIEF_S and features.movement.sluggishness < _BRISK
+    return is_brisk or features.is_piece or features.seconds >= _SITTING_S
 
 
 @dataclass(frozen=True)

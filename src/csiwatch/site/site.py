@@ -21,7 +21,7 @@ from csiwatch.identity.tffiid.calibration import Trained
 from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.verdict import Verdict
 from csiwatch.identity.walks import PacketShape, View, make_walk
-from csiwatch.identity.whole_walk import examine
+from csiwatch.identity.whole_walk import NoWalkError, examine, is_clearly_a_walk
 from csiwatch.offline import find_walks
 from csiwatch.recording import Recording
 from csiwatch.site import at_home, judged, lessons, people, walks, weights
@@ -111,12 +111,18 @@ class Site:
         whole: list[tuple[walks.Examined, str]] = []
         refused: Counter[str] = Counter()
         shapes = self._memory.light().packet_shapes
+        no_walks = 0
         for motion in motions:
             try:
                 views = _views(motion)
                 whole.append((_examined(views, shapes), visit or _day_of(views[0].motion)))
             except InputError as error:
                 refused[str(error)] += 1
+                no_walks += isinstance(error, NoWalkError)
+        if 2 * no_walks >= len(whole):
+            clear = [it for it in whole if any(is_clearly_a_walk(seen) for _, seen in it[0])]
+            refused += Counter({"too like those that are no walks": len(whole) - len(clear)})
+            whole = clear
         if not whole:
             raise InputError(f"nobody was enrolled: {'; '.join(refused)}")
         with transaction(self.folder, write=True) as database:
