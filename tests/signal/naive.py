@@ -22,12 +22,14 @@ def phase(recording):
     return np.moveaxis(straight.reshape(unwrapped.shape), 0, 1)
 
 
-def ratio(recording, antennas=None):
+def ratio(recording, antennas=None, undo_quarter_turns=True):
     above, below = antennas or np.abs(recording.csi).mean((0, 1, 3)).argsort()[-2:]
     with np.errstate(all="ignore"):
         values = np.nan_to_num(
             recording.csi[:, :, above, 0] / recording.csi[:, :, below, 0], posinf=0, neginf=0
         )
+    if not undo_quarter_turns:
+        return values
     turns = np.rint(np.angle((values[1:] * values[:-1].conj()).sum(axis=1)) / (np.pi / 2))
     return values * (-1j) ** (np.r_[0, turns.cumsum()] % 4)[:, None]
 
@@ -53,9 +55,11 @@ def resample(recording, rate):
     return sizes * np.sign(interp1d(recording.times, recording.csi, "nearest", axis=0)(grid))
 
 
-def doppler(recording, rate=200):
+def doppler(recording, rate=200, undo_quarter_turns=True):
     *weaker, strongest = np.abs(recording.csi).mean((0, 1, 3)).argsort()
-    values = np.hstack([ratio(recording, (antenna, strongest)) for antenna in weaker])
+    values = np.hstack(
+        [ratio(recording, (antenna, strongest), undo_quarter_turns) for antenna in weaker]
+    )
     grid = np.arange(recording.times[0], recording.times[-1], 1 / rate)
     even = interp1d(recording.times, values, axis=0)(grid)
     hertz, times, power = spectrogram(even.T, rate, "hann", 50, 42, 100, return_onesided=False)

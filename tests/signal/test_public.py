@@ -92,13 +92,24 @@ def test_the_functions_agree_with_plain_versions(walk):
     walk = walk[walk.csi.all(axis=(1, 2, 3))]  # a zero has no phase and gives no ratio
     assert np.isclose(signal.phase(walk), naive.phase(walk), atol=1e-3).mean() > 0.99
     found = signal.ratio(walk, antennas=(0, 1))
-    np.testing.assert_allclose(found.csi[..., 0, 0] ** 4, naive.ratio(walk, (0, 1)) ** 4, 1e-4)
+    np.testing.assert_allclose(found.csi[..., 0, 0], naive.ratio(walk, (0, 1), False), 1e-4)
     np.testing.assert_allclose(signal.clean(walk), naive.clean(walk), atol=0.01)
     np.testing.assert_allclose(signal.resample(walk, 170), naive.resample(walk, 170), atol=0.01)
-    ours, theirs = signal.doppler(walk, highest_hz=100), naive.doppler(walk)
+    ours, theirs = (
+        signal.doppler(walk, highest_hz=100),
+        naive.doppler(walk, undo_quarter_turns=False),
+    )
     np.testing.assert_allclose(ours.hertz, theirs[1])
     np.testing.assert_allclose(ours.times, theirs[0], atol=0.003)
     assert np.corrcoef(ours.power.ravel(), theirs[2].ravel())[0, 1] > 0.9
+
+
+def test_a_ratio_loses_a_radios_quarter_turns_but_not_a_fast_echos():
+    slow, fast = (np.exp(1j * step * np.arange(200))[:, None] * np.ones(8) for step in (0.1, 1.0))
+    jumps = 1j ** np.r_[0, np.random.default_rng(0).integers(0, 4, 199)][:, None]
+    for heard, true in ((slow * jumps, slow), (fast, fast)):
+        found = signal.ratio(np.dstack([heard, np.ones((200, 8))]), antennas=(0, 1), rate=100)
+        np.testing.assert_allclose(found.csi[..., 0, 0], true, atol=1e-4)
 
 
 def test_cleaning_and_resampling_keep_the_amplitudes_of_a_raw_capture(walk):

@@ -16,6 +16,7 @@ from csiwatch.formats.options import ReadOptions
 from csiwatch.recording import Recording
 from csiwatch.signal.gain import unit_mean
 
+_EXACT_QUARTERS, _ALIKE_ACROSS_BAND, _FEWEST_JUMPS = 0.12, 0.95, 3
 _SAMPLE_PACKETS = 500  # enough to tell a weak antenna or a null subcarrier
 
 
@@ -51,7 +52,7 @@ def ratio(
     """One antenna's CSI over another's, as a `Recording` shaped `[packet, subcarrier, 1, 1]`.
 
     That cancels the gain and the phase noise that they share, so its phase can be followed over
-    time. Jumps by quarter turns are undone. Null subcarriers are left out, and so are packets
+    time. A radio's quarter-turn jumps are undone. Null subcarriers are left out, and so are packets
     that lack either antenna.
 
     Args:
@@ -67,10 +68,27 @@ def ratio(
     pair = AntennaPair(*antennas, tx) if antennas else choose_pair(recording)
     if pair is None:
         raise InputError("a ratio needs two antennas; with one, remove_gain cancels the gain")
-    found = csi_ratio(recording, pair=pair)
+    found = smooth_ratio(recording, pair)
     values = found.values.T if recording.csi.dtype.kind == "c" else np.abs(found.values.T)
     numbers = found.kept if recording.subcarriers is None else recording.subcarriers[found.kept]
     return Recording(values, found.times, subcarriers=numbers, source=recording.source)
+
+
+def smooth_ratio(recording: Recording, pair: AntennaPair) -> Ratio:
+    """Undoes quarter turns only on a radio that has them, since a strong, fast echo turns too."""
+    _check_pair(recording, pair)
+    earlier = _scattered(len(recording) - 1)
+    before, after = (
+        recording.csi[at, :, pair.numerator, pair.tx]
+        * recording.csi[at, :, pair.denominator, pair.tx].conj()
+        for at in (earlier, earlier + 1)
+    )
+    turns = np.nan_to_num(after * before.conj())
+    whole_turn = turns.sum(axis=1)
+    quarters = np.angle(whole_turn) / (np.pi / 2)
+    jumps = (np.abs(quarters) > 0.5) & (np.abs(quarters - np.rint(quarters)) < _EXACT_QUARTERS)
+    jumps &= np.abs(whole_turn) > _ALIKE_ACROSS_BAND * np.abs(turns).sum(axis=1)
+    return csi_ratio(recording, pair=pair, undo_quarter_turns=bool(jumps.sum() >= _FEWEST_JUMPS))
 
 
 def choose_pair(recording: Recording) -> AntennaPair | None:
@@ -104,13 +122,8 @@ def csi_ratio(
     pair = pair or choose_pair(recording)
     if pair is None:
         return relative_amplitude(recording)
+    _check_pair(recording, pair)
     packets, _, rx, tx = recording.csi.shape
-    antennas = {pair.numerator, pair.denominator}
-    if len(antennas & set(range(rx))) < 2 or pair.tx not in range(tx):
-        raise InputError(
-            f"antennas {pair.numerator} and {pair.denominator} of stream {pair.tx} are not a pair: "
-            f"the recording has {rx} antennas and {tx} streams, counted from 0"
-        )
     subcarriers = _live_subcarriers(_sample_amplitudes(recording)[:, :, pair.denominator, pair.tx])
     values = np.empty((len(subcarriers), packets), np.complex64)
     used = np.zeros(packets, np.bool_)
@@ -139,10 +152,24 @@ def relative_amplitude(recording: Recording) -> Ratio:
     return Ratio(np.ascontiguousarray(values, np.complex64), recording.times[usable], None, kept)
 
 
+def _check_pair(recording: Recording, pair: AntennaPair) -> None:
+    rx, tx = recording.csi.shape[2:]
+    antennas = {pair.numerator, pair.denominator}
+    if len(antennas & set(range(rx))) < 2 or pair.tx not in range(tx):
+        raise InputError(
+            f"antennas {pair.numerator} and {pair.denominator} of stream {pair.tx} are not a pair: "
+            f"the recording has {rx} antennas and {tx} streams, counted from 0"
+        )
+
+
+def _scattered(packets: int) -> NDArray[np.intp]:
+    """A sample. A fixed stride could fall in step with a sender that alternates streams."""
+    golden_steps = np.arange(min(packets, _SAMPLE_PACKETS)) * 0.6180339887 % 1
+    return (golden_steps * packets).astype(np.intp)
+
+
 def _sample_amplitudes(recording: Recording) -> NDArray[np.float32]:
-    # Scattered, because a fixed stride could fall in step with a sender that alternates streams.
-    golden_steps = np.arange(min(len(recording), _SAMPLE_PACKETS)) * 0.6180339887 % 1
-    amplitudes = np.abs(recording.csi[(golden_steps * len(recording)).astype(np.intp)])
+    amplitudes = np.abs(recording.csi[_scattered(len(recording))])
     amplitudes[~np.isfinite(amplitudes)] = 0
     return np.asarray(amplitudes, np.float32)
 

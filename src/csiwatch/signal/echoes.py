@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from csiwatch.arrays import TINY, Floats
 from csiwatch.recording import GAP_S, Recording
-from csiwatch.signal.antenna_ratio import AntennaPair, Ratio, csi_ratio, relative_amplitude
+from csiwatch.signal.antenna_ratio import AntennaPair, Ratio, relative_amplitude, smooth_ratio
 from csiwatch.signal.resampling import on_grid
 from csiwatch.signal.spectra import cosines
 
@@ -84,7 +84,7 @@ def _links(recording: Recording) -> Iterator[Ratio]:
         if not has_direction(recording):
             yield relative_amplitude(recording.with_values(recording.csi[:, :, rx, tx]))
         elif rx != (strongest := int(levels[:, tx].argmax())):
-            yield csi_ratio(recording, pair=AntennaPair(rx, strongest, tx))
+            yield smooth_ratio(recording, AntennaPair(rx, strongest, tx))
 
 
 def _smooth_shapes(link: Ratio) -> NDArray[np.float32]:
