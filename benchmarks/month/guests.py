@@ -1,7 +1,8 @@
 """Whether real guests become residents: python -m benchmarks.month.guests
 
 A resident is enrolled with half of their walks, and is then alone at home on three days. On each
-of these a stranger walks too. No public set has that, so the days are parts of one visit.
+of these a stranger walks too, just as the host comes home, which is the worst time. No public
+set has that, so the days are parts of one visit.
 """
 
 import argparse
@@ -48,7 +49,7 @@ def visit(subjects: Subjects, draw: Draw, *, host_walks: bool) -> Counter:
         for name, own in later.items():
             stay = []
             for walk in own[int(day) :: MISSED_DAYS]:
-                stay.append(LoneWalk(len(walkers), 0, day, [walk]))
+                stay.append(LoneWalk(len(walkers), 0, day, [walk], at_door=True))
                 walkers.append("host" if name == host else "guest")
             waiting.append(stay)
             sorting = sort_out(fitted(), host, waiting, dict(known_on))

@@ -33,6 +33,8 @@ def stay(site, walker, *, day=0, hour=0, count=4, **options):
 
 
 def alone(site, name, day=0):
+    """They come home a minute before noon."""
+    site.set_at_home([], unix=NOON + DAY_S * day - 3600)
     site.set_at_home([name], unix=NOON + DAY_S * day - 60)
 
 
@@ -98,7 +100,19 @@ def test_nobody_unknown_is_learnt_on_days_when_the_room_was_familiar(site):
         alone(site, "Ada", day)
         stay(site, GUEST, day=day, count=1)  # refused, but in the room as the site knows it
         stay(site, 21, day=day, hour=1, room=3)
+        site.set_at_home([], unix=NOON + DAY_S * day + 4000)
+    site.learn(unix=NOON + DAY_S * day + 7200)
     assert site.lessons() == []
+
+
+def test_a_cleaner_in_a_changed_room_is_not_learnt_unlike_somebody_who_leaves_with_the_phone(site):
+    for day in range(teaching.MISSED_DAYS):
+        alone(site, "Ada", day)
+        stay(site, 21, day=day, hour=1, room=3)
+        stay(site, 20, day=day, hour=2, room=3)
+        site.set_at_home([], unix=NOON + DAY_S * day + 7600)
+    site.learn(unix=NOON + DAY_S * day + 9000)
+    assert [site.judge(walk(walker, room=3)).person for walker in (20, 21)] == ["Ada", None]
 
 
 def test_a_changed_room_is_learnt_again_and_the_old_one_is_still_known(site):

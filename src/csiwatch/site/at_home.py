@@ -7,6 +7,7 @@ from sqlite3 import Connection
 BELIEVED_S = 86_400.0
 """Whatever tells the site may have stopped, so older word teaches nothing."""
 _LATE_S = 600.0  # a phone joins the network, or a person thinks of the switch, this much later
+_DOOR_S = 900.0  # so soon after coming or before leaving, the resident is surely up and about
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,25 @@ def read(database: Connection) -> AtHome:
     )
 
 
+def has_just_come(database: Connection, name: str, unix: float) -> bool:
+    (came,) = database.execute("SELECT came_unix FROM people WHERE name = ?", (name,)).fetchone()
+    return came is not None and abs(unix - came) <= _DOOR_S
+
+
 def tell(
     database: Connection, people: Mapping[int, bool | None], guests: bool | None, unix: float
 ) -> None:
     """Store what is said of some people, and of guests unless that is None."""
-    rows = [(is_home, person) for person, is_home in people.items()]
-    database.executemany("UPDATE people SET is_home = ? WHERE id = ?", rows)
+    for person, is_home in people.items():
+        database.execute(
+            "UPDATE people SET is_home = :is_home,"
+            " came_unix = CASE WHEN :is_home AND is_home = 0 THEN :unix ELSE came_unix END"
+            " WHERE id = :person",
+            {"is_home": is_home, "unix": unix, "person": person},
+        )
+        if is_home is False:
+            query = "UPDATE walks SET at_door = 1 WHERE alone_id = ? AND unix > ?"
+            database.execute(query, (person, unix - _DOOR_S))
     database.execute(
         "UPDATE household SET has_guests = coalesce(?, has_guests), told_unix = ?", (guests, unix)
     )

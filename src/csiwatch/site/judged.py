@@ -26,6 +26,7 @@ def keep(
     alone = at_home.read(database).alone(unix)
     known_id, alone_id = (name and people.find(database, name) for name in (named, alone))
     place = {"visit": walks.day_of(unix), "unix": unix, "room": room}
+    place["at_door"] = bool(alone and at_home.has_just_come(database, alone, unix))
     walks.insert(database, views, event=event, known_id=known_id, alone_id=alone_id, **place)
     prune(database, unix)
 

@@ -9,7 +9,7 @@ from csiwatch.site.database import transaction
 from csiwatch.site.serving import Memory, ViewId
 from csiwatch.site.teaching import LoneStay, LoneWalk, sort_out, stays_of
 
-_WAITING = """SELECT name, room, walks.id, unix, visit, views.id, digest FROM walks
+_WAITING = """SELECT name, room, walks.id, unix, visit, at_door, views.id, digest FROM walks
     JOIN people ON people.id = alone_id JOIN views ON walk_id = walks.id ORDER BY unix"""
 _KNOWN_ON = """SELECT visit, total(source = 'at home') FROM walks
     JOIN people ON people.id = known_id WHERE name = ? AND room = ? GROUP BY visit"""
@@ -18,20 +18,20 @@ _KNOWN_ON = """SELECT visit, total(source = 'at home') FROM walks
 class Learner:
     def __init__(self, folder: Path, memory: Memory) -> None:
         self._folder, self._memory = folder, memory
-        self._weighed: dict[tuple[str, str], set[int]] = {}
+        self._weighed: dict[tuple[str, str], set[tuple[int, bool]]] = {}
 
     def learn(self, now: float) -> int:
         """Returns how many walks became lessons. Only a stay that has newly ended costs time."""
         waiting: dict[tuple[str, str], dict[int, LoneWalk]] = defaultdict(dict)
         views: dict[int, list[ViewId]] = defaultdict(list)
         with transaction(self._folder) as database:
-            for name, room, walk, unix, day, *view in database.execute(_WAITING):
-                waiting[name, room][walk] = LoneWalk(walk, unix, day)
+            for name, room, walk, unix, day, at_door, *view in database.execute(_WAITING):
+                waiting[name, room][walk] = LoneWalk(walk, unix, day, at_door=bool(at_door))
                 views[walk].append(ViewId(*view))
         count = 0
         for place, walks in waiting.items():
             stays = stays_of([*walks.values()], now)
-            ended = {walk.id for stay in stays for walk in stay}
+            ended = {(walk.id, walk.at_door) for stay in stays for walk in stay}
             if not ended <= self._weighed.get(place, set()):
                 count += self._weigh(*place, [self._loaded(stay, views) for stay in stays])
                 self._weighed[place] = ended

@@ -49,7 +49,8 @@ _VERSION_2 = (
     "ALTER TABLE walks RENAME TO enrolled",
     # A walk teaches the site once it has a `label`; `source` says who gave it. A judged walk has
     # its `event`; once corrected, whom the verdict named and its `uncorrected` details; until it is
-    # weighed, who was alone at home; and who was known with the room as it was then.
+    # weighed, who was alone at home; and who was known with the room as it was then. It is
+    # `at_door` if the lone resident had just come or was about to leave.
     """CREATE TABLE walks (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         visit TEXT NOT NULL,
@@ -63,7 +64,8 @@ _VERSION_2 = (
         named_id INTEGER REFERENCES people ON DELETE SET NULL,
         uncorrected TEXT,
         alone_id INTEGER REFERENCES people ON DELETE SET NULL,
-        known_id INTEGER REFERENCES people ON DELETE SET NULL)""",
+        known_id INTEGER REFERENCES people ON DELETE SET NULL,
+        at_door INTEGER NOT NULL DEFAULT 0)""",
     # The long columns come last, so that the others are read without them.
     """CREATE TABLE views (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -85,6 +87,7 @@ _VERSION_2 = (
     "DELETE FROM people WHERE id NOT IN (SELECT first_id FROM spellings)",
     "DROP TABLE spellings",
     "ALTER TABLE people ADD COLUMN is_home INTEGER",
+    "ALTER TABLE people ADD COLUMN came_unix REAL",
     "CREATE TABLE household (has_guests INTEGER NOT NULL, told_unix REAL)",
     "INSERT INTO household VALUES (0, NULL)",
     # What a monitor needs after a restart, as JSON, under its name. It holds no resident's name.

@@ -5,7 +5,8 @@ No phone tells of a guest, so who is at home is never enough, and neither is a v
 - Where the site knows the resident, a stay is learnt only if it fits what it knows.
 - At first, and after the room has changed, it has nothing to compare with. Once that is so on most
   of their days alone, a stay is learnt if it fits those of the other days: the resident is there
-  on each of them, and a guest seldom is.
+  on each of them, and a guest seldom is. To add to a resident who is learnt already, it must also
+  come just as they arrive or leave, which a cleaner's or a house-sitter's does not.
 """
 
 from __future__ import annotations
@@ -17,6 +18,8 @@ from itertools import groupby
 
 from csiwatch.identity.features import Features
 from csiwatch.identity.recogniser import Recogniser
+from csiwatch.identity.room_state import same_link
+from csiwatch.identity.roster import FEWEST_WALKS
 from csiwatch.identity.weighing import gait_odds
 
 STAY_PAUSE_S = 120.0
@@ -33,6 +36,8 @@ class LoneWalk:
     unix: float
     day: str
     views: Sequence[Features] = ()
+    at_door: bool = False
+    """The resident had just come home, or was about to leave."""
 
 
 LoneStay = Sequence[LoneWalk]
@@ -74,10 +79,15 @@ def sort_out(
             fitting.append(stay)
     known_days = {*known_on, *_days(known)}
     waiting = [stay for stay in waiting if stay[0].day not in known_days]
-    missed = _days(waiting)
+    likely = [
+        stay
+        for stay in waiting
+        if any(walk.at_door for walk in stay) or not _is_learnt(recogniser, stay, name)
+    ]
+    missed = _days(likely)
     if len(missed) >= MISSED_DAYS and len(missed) > sum(day > min(missed) for day in known_days):
-        alike = list(_fitting_other_days(recogniser, waiting, name))
-        if len(_days(alike)) >= MISSED_DAYS and 2 * len(alike) > len(waiting):
+        alike = list(_fitting_other_days(recogniser, likely, name))
+        if len(_days(alike)) >= MISSED_DAYS and 2 * len(alike) > len(likely):
             fitting, waiting = [*fitting, *alike], []
     learnt = set(_within_quota(fitting, Counter(known_on)))
     return Sorting(learnt, _ids(stays) - _ids(waiting) - learnt, _ids(known))
@@ -93,6 +103,12 @@ def _whole_walks(recogniser: Recogniser, stay: LoneStay) -> LoneStay:
         for walk in stay
     )
     return [walk for walk in kept if walk.views]
+
+
+def _is_learnt(recogniser: Recogniser, stay: LoneStay, name: str) -> bool:
+    """On a link that saw the stay, in whatever state of the room."""
+    own = [walk for walk, _ in recogniser.roster.with_visits().get(name, ())]
+    return any(sum(same_link(view, walk) for walk in own) >= FEWEST_WALKS for view in stay[0].views)
 
 
 def _fits(recogniser: Recogniser, stay: LoneStay, name: str) -> bool:
