@@ -188,8 +188,9 @@ class DatasetJob:
         return DatasetJob(cutter, classes, groups, kind, length)
 
     def __call__(self, file: str) -> dict[str, Any]:
+        clips, _, gaps = self.cutter(file)
         shaped, size, left_out = [], 0, Counter[str]()
-        for span, label, packets in self.cutter(file).clips:
+        for span, label, packets in clips:
             try:
                 if self.classes == "labels" and not label:
                     raise InputError("no label covers it")
@@ -201,6 +202,8 @@ class DatasetJob:
             if (size := size + sum(it.nbytes for it in clip.links.values())) > _MOST_BYTES_A_FILE:
                 raise InputError("its clips take over 4 GiB; choose fewer samples or a longer hop")
         notices = [f"{count} clip(s) left out: {cause}" for cause, count in left_out.items()]
+        if gaps and self.cutter.cut == "motion":
+            notices.append(f"motion can't be seen in {sum(it.duration for it in gaps):.1f} s of it")
         return {"clips": shaped, "notices": notices if shaped or notices else [self._why_none()]}
 
     def gather(self, results: Iterable[tuple[str, dict[str, Any]]]) -> tuple[ClipSet, list[str]]:

@@ -16,7 +16,7 @@ from csiwatch.formats.options import ReadOptions
 from csiwatch.identity.cutting import packets_in
 from csiwatch.intervals import Interval
 from csiwatch.methods import CutAt, Finder
-from csiwatch.offline import check_method, segment
+from csiwatch.offline import check_method, find_motion
 from csiwatch.recording import Recording, Source, gaps_in
 
 _MOST_WINDOWS = 1_000_000
@@ -69,19 +69,19 @@ class ClipCutter:
         if not packets:
             raise InputError("there are no packets")
         times = np.concatenate([chunk.times for chunk in packets])
-        whole = Interval(*times[[0, -1]].tolist())
+        whole, gaps = Interval(*times[[0, -1]].tolist()), gaps_in(times)
         labelled = self._labels_of(file) if self.cut == "labels" or self.wants_labels else []
         spans = [Span(whole, "")] if self.cut == "whole" else labelled
         if self.cut == "motion":
-            found = segment(chunks, method=self.method, sensitivity=self.sensitivity)
-            spans = [Span(interval, "") for interval in found]
+            found = find_motion(chunks, method=self.method, sensitivity=self.sensitivity)
+            spans, gaps = [Span(interval, "") for interval in found.intervals], found.gaps
         clips = (
             Clip(window, span.label or _most_of(window, labelled), clip)
             for span in spans
             for window in self._windows(span.interval, whole)
             if (clip := packets_in(window, packets))
         )
-        return Clips(clips, packets[-1].source, gaps_in(times))
+        return Clips(clips, packets[-1].source, gaps)
 
     def _labels_of(self, file: str) -> list[Span]:
         if self.labels is None:
