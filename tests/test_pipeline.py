@@ -11,6 +11,7 @@ from csiwatch.formats import write
 from csiwatch.identity.walks import PIECE_S
 from csiwatch.offline import find_walks, scan
 from tests.live.parts import kinds, motions, scene, spans
+from tests.motion.synthetic import synthetic
 
 PACKETS = scene().record()
 
@@ -96,10 +97,7 @@ def test_a_frozen_radio_does_not_fill_the_memory():
 
 @pytest.mark.parametrize("rate", [100, 6])
 def test_long_motion_is_cut_alike_whole_and_while_it_goes_on(rate):
-    walking = PACKETS.between(30.5, 34).csi
-    csi = np.concatenate([walking, walking[::-1]] * 9)[:6100]
-    csi = csi * np.random.default_rng(0).normal(1, 0.01, csi.shape)
-    recording = Recording(csi, np.arange(len(csi)) / 100)[:: 100 // rate]
+    recording = synthetic([(0, 61)], seconds=61, rate=rate)
     (motion,) = segment(recording)
     pipeline = Pipeline(walks=True)
     early = [

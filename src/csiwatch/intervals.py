@@ -10,11 +10,15 @@ from csiwatch.errors import InputError
 
 @dataclass(frozen=True, order=True, slots=True)
 class Interval:
-    """A span in seconds on a recording's clock. `score` says how clear the motion was."""
+    """A span in seconds on a recording's clock. `score` says how clear the motion was.
+
+    A gap in which packets came, but the link could not see, has a `cause` with advice.
+    """
 
     start: float
     end: float
     score: float | None = field(default=None, compare=False)
+    cause: str | None = field(default=None, compare=False, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.start) and math.isfinite(self.end)):

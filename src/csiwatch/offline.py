@@ -12,11 +12,12 @@ from csiwatch.formats.options import ReadOptions
 from csiwatch.identity.walks import View
 from csiwatch.intervals import Interval
 from csiwatch.methods import Finder, Method
+from csiwatch.motion.blindness import CAUSES
 from csiwatch.pipeline import Pipeline
 from csiwatch.presence_detection import PresenceDetector, PresenceSpan, Reading
 from csiwatch.presence_detection.spans import SpanJoiner
 from csiwatch.presence_detection.tuning import DEFAULT, PresenceTuning
-from csiwatch.recording import Chunk, Recording, Source
+from csiwatch.recording import LEAST_OBSERVED_S, Chunk, Recording, Source
 
 if TYPE_CHECKING:
     from csiwatch.motion.paper import Analysis
@@ -53,8 +54,15 @@ def segment(
             `Recording` to intervals or to pairs of start and end.
         sensitivity: For the default method; see `Segmenter`.
         reading: For a path, the options of `read`.
+
+    Raises:
+        InputError: If the link could not see at any time. That is never "no motion".
     """
-    return find_motion(recording, method=method, sensitivity=sensitivity, **reading).intervals
+    found = find_motion(recording, method=method, sensitivity=sensitivity, **reading)
+    causes = [gap.cause for gap in found.gaps if gap.cause]
+    if causes and not found.intervals and found.observed_s < LEAST_OBSERVED_S:
+        raise InputError(f"cannot tell whether anybody moved, as {causes[0]}")
+    return found.intervals
 
 
 def find_motion(
@@ -149,18 +157,24 @@ def find_walks(recording: Input, **reading: Unpack[ReadOptions]) -> Iterator[Vie
 def scan(
     pipeline: Pipeline, chunks: Iterable[Chunk], on_event: Callable[[Event], object] | None = None
 ) -> Findings:
-    found, lost_at = Findings(), 0.0
+    found, loss = Findings(), None
     for event in pipeline.run(chunks):
         if event.kind == "motion_end":
             motion = event.details
             found.intervals.append(Interval(motion["start_s"], motion["end_s"], motion["score"]))
-        elif event.kind == "signal_lost":
-            lost_at = event.time_s
-        elif event.kind == "signal_back":
-            found.gaps.append(Interval(lost_at, event.time_s))
+        elif event.kind in ("signal_lost", "signal_back"):
+            found.gaps += _gap(loss, event.time_s)
+            loss = event if event.kind == "signal_lost" else None
         if on_event:
             on_event(event)
-    if pipeline.state == "lost":
-        found.gaps.append(Interval(lost_at, pipeline.last_time))
+    found.gaps += _gap(loss, pipeline.last_time)
     found.duration, found.source = pipeline.last_time - pipeline.first_time, pipeline.source
     return found
+
+
+def _gap(loss: Event | None, end: float) -> list[Interval]:
+    """The gap from a `signal_lost` event up to `end`, if there is one."""
+    if loss is None or end <= loss.time_s:
+        return []
+    reason = loss.details["reason"]
+    return [Interval(loss.time_s, end, cause=reason if reason in CAUSES else None)]

@@ -10,6 +10,7 @@ from csiwatch.identity.cutting import Cut, WalkCutter
 from csiwatch.identity.walk_onset import WalkOnsets
 from csiwatch.intervals import Interval
 from csiwatch.motion import Segmenter
+from csiwatch.motion.blindness import CAUSES
 from csiwatch.motion.judging import Scores
 from csiwatch.presence_detection import PresenceDetector, PresenceState
 from csiwatch.recording import Chunk, Silence, Source
@@ -152,20 +153,24 @@ class Pipeline:
 
     def _report(self, ended: list[Interval], *, at_end: bool = False) -> Iterator[Event]:
         spans = sorted([(gap, True) for gap in self._gaps] + [(span, False) for span in ended])
-        losses = [gap.start for gap in self._gaps] + [math.inf if at_end else self.heard_until]
+        # Only silence can cut a walk short. A blind gap ends where a motion shows.
+        losses = [gap.start for gap in self._gaps if not gap.cause]
+        losses.append(math.inf if at_end else self.heard_until)
         self._gaps.clear()
         for span, is_gap in spans:
             if is_gap:
-                yield from self._lose(span.start, _GAP)
+                yield from self._lose(span.start, span.cause or _GAP)
                 self._back_at = span.end
-                if self._cutter:
+                if self._cutter and not span.cause:
                     self._cutter.signal_back(span.end)
             else:
                 yield from self._start_motion(span.start)
                 yield from self._end_motion(span, min(it for it in losses if it > span.start))
         if (start := self._segmenter.moving_since) is not None:
             yield from self._start_motion(start)
-        yield from self._recover_if_steady(self.heard_until)
+        if blind := self._segmenter.blind:
+            yield from self._lose(blind.start, blind.cause or _GAP)
+        yield from self._recover_if_steady(self._segmenter.seen_until)
         yield from self._walking(self._segmenter.settled_until)
         if self._cutter:
             settled = self._segmenter.settled_until
@@ -174,7 +179,9 @@ class Pipeline:
 
     def _lose(self, time_s: float, reason: str) -> Iterator[Event]:
         yield from self._recover_if_steady(time_s)
-        if self.state != "lost":
+        # Whatever was lost before, users must learn why packets that do come are of no use.
+        is_news = reason not in (self.loss, _GAP) and not CAUSES.isdisjoint((self.loss, reason))
+        if self.state != "lost" or is_news:
             self.state, self.loss = "lost", reason
             yield self.event("signal_lost", time_s, reason=reason)
 

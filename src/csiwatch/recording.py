@@ -19,6 +19,9 @@ _Number = TypeVar("_Number", bound=np.generic)
 GAP_S = 1.5
 """A longer silence between two packets is a gap: nothing is known about that time."""
 
+LEAST_OBSERVED_S = 1.0
+"""Less time than this says nothing about motion."""
+
 
 @dataclass(frozen=True)
 class Source:

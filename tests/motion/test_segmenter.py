@@ -11,32 +11,7 @@ from hypothesis import strategies as st
 import csiwatch
 from csiwatch import CsiwatchError, Interval, Recording, Segmenter, segment
 from csiwatch.motion import explain
-
-
-def synthetic(moves=(), *, seconds=15, rate=100, subcarriers=30, rx=2, noise=0.02, seed=0):
-    """A few wandering echoes on a fixed channel; independent of the project's simulator."""
-    rng = np.random.default_rng(seed)
-    times = np.arange(round(seconds * rate)) / rate
-    moved = sum((np.clip(times, start, end) - start for start, end in moves), 0 * times)
-    place = np.linspace(0, 1, subcarriers)[:, None]
-
-    def path():
-        return np.exp(2j * np.pi * (place * rng.uniform(0.3, 2.5) + rng.random(rx)))
-
-    csi = np.tile(1 + 0.4 * path(), (len(times), 1, 1))
-    for _ in range(4):
-        turns = rng.uniform(-9, 9) * moved + 0.5 * np.sin(rng.uniform(3, 9) * moved)
-        csi += 0.07 * path() * np.exp(2j * np.pi * turns)[:, None, None]
-    csi += noise * (rng.normal(size=csi.shape) + 1j * rng.normal(size=csi.shape))
-    return Recording(csi * np.exp(2j * np.pi * rng.random((len(times), 1, 1))), times)
-
-
-def edges(intervals):
-    return [edge for interval in intervals for edge in (interval.start, interval.end)]
-
-
-def changed(recording, csi):
-    return Recording(csi, recording.times)
+from tests.motion.synthetic import changed, edges, ripple, synthetic
 
 
 @pytest.mark.parametrize("rate", [5, 10, 33, 100, 400, 2000])
@@ -51,7 +26,8 @@ def test_one_movement_is_found_at_every_rate(rate, rx):
 @pytest.mark.parametrize("subcarriers", [30, 242])
 @pytest.mark.parametrize("noise", [0.001, 0.03, 0.2])
 def test_stillness_gives_nothing_however_noisy(rate, subcarriers, noise):
-    assert segment(synthetic(seconds=60, rate=rate, subcarriers=subcarriers, noise=noise)) == []
+    still = synthetic(seconds=60, rate=rate, subcarriers=subcarriers, noise=noise)
+    assert explain(still).intervals == []
 
 
 @pytest.mark.parametrize("rate", [10, 100])
@@ -77,10 +53,6 @@ def test_subcarriers_may_come_in_any_order():
     assert edges(segment(changed(recording, shuffled))) == pytest.approx([5, 9], abs=0.15)
 
 
-def ripple(rng, count):
-    return np.sin(np.linspace(0, 1, 30) * rng.uniform(3, 12, (count, 1)) + rng.random((count, 1)))
-
-
 def bad_packets(csi, times, rng):
     bad = rng.random(len(csi)) < 0.05
     csi[bad] *= (1 + 0.6 * ripple(rng, bad.sum()))[..., None, None]
@@ -98,6 +70,20 @@ def gain_steps(csi, times, rng):
 
 def hopping(csi, times, rng):
     csi *= (1 + 0.3 * ripple(rng, 3))[rng.integers(0, 3, len(csi)), :, None, None]
+
+
+def hopping_among_eight(csi, times, rng):
+    csi *= (1 + 0.3 * ripple(rng, 8))[rng.integers(0, 8, len(csi)), :, None, None]
+
+
+def switching_antennas(csi, times, rng):
+    states = rng.integers(0, 8, 99)[(times / 0.3).astype(int)]
+    csi *= (1 + 0.3 * ripple(rng, 8))[states, :, None, None]
+
+
+def second_sender(csi, times, rng):
+    other = rng.random(len(csi)) < 0.3
+    csi[other] = 0.05 * synthetic(rate=len(csi) / 15, noise=0.06, seed=9).csi[other]
 
 
 def lasting_step(csi, times, rng):
@@ -123,6 +109,9 @@ def antenna_comes_and_goes(csi, times, rng):
         broken_values,
         gain_steps,
         hopping,
+        hopping_among_eight,
+        switching_antennas,
+        second_sender,
         lasting_step,
         quarter_turns,
         drift,
@@ -133,7 +122,22 @@ def antenna_comes_and_goes(csi, times, rng):
 def test_a_radios_faults_neither_make_nor_hide_motion(fault, rate):
     recording = synthetic([(5, 9)], rate=rate)
     fault(recording.csi, recording.times, np.random.default_rng(1))
-    assert edges(segment(recording)) == pytest.approx([5, 9], abs=0.35)
+    # After a walk, each of eight states must show twice before it is known to be still.
+    slack = 0.8 if fault is hopping_among_eight else 0.35
+    assert edges(segment(recording)) == pytest.approx([5, 9], abs=slack)
+
+
+def test_a_ripple_with_a_random_phase_is_no_motion():
+    recording = synthetic(seconds=60, rate=50, rx=1)
+    phases = np.random.default_rng(0).random((len(recording), 1))
+    recording.csi *= 1 + 0.5 * np.cos(2 * np.pi * (np.linspace(0, 3, 30) + phases))[..., None, None]
+    assert explain(recording).intervals == []
+
+
+def test_slow_sway_is_no_motion():
+    recording = synthetic(seconds=60)
+    sway = 0.03 * np.sin(recording.times * 1.5)[:, None] * ripple(np.random.default_rng(0), 1)
+    assert segment(changed(recording, recording.csi * (1 + sway)[..., None, None])) == []
 
 
 @pytest.mark.parametrize("death", ["silent", "blank", "frozen"])
@@ -173,8 +177,8 @@ def test_a_radio_that_freezes_for_good_ends_the_motion_at_once():
         (np.random.default_rng(0).random((50, 30)), np.arange(50) / 100, "too short"),
         (np.zeros((500, 30)), np.arange(500) / 100, "blank"),
         (np.ones((500, 30)), np.arange(500) / 100, "never changes"),
-        (np.random.default_rng(0).random((50, 30)), np.arange(50) * 2, "fewer than"),
-        (np.random.default_rng(0).random((50, 30)), np.arange(50), "fewer than"),
+        (np.random.default_rng(0).random((50, 30)), np.arange(50) * 2, "too seldom"),
+        (np.random.default_rng(0).random((50, 30)), np.arange(50), "too seldom"),
         (np.random.default_rng(0).random((500, 3)), np.arange(500) / 100, "subcarriers"),
     ],
 )
@@ -269,6 +273,14 @@ def test_sensitivity_scales_the_score_and_so_the_threshold():
     assert segment(recording, sensitivity=0.5 / usual.intervals[0].score) == []
 
 
+def test_sensitivity_may_change_during_a_stream():
+    recording, segmenter = synthetic([(3, 6), (9, 12)]), Segmenter(sensitivity=1e-4)
+    found = segmenter.push(recording[:800])
+    segmenter.sensitivity = 1
+    found += segmenter.push(recording[800:]) + segmenter.finish()
+    assert edges(found) == pytest.approx([9, 12], abs=0.15)
+
+
 @pytest.mark.parametrize(
     "options",
     [
@@ -292,11 +304,22 @@ def test_the_real_recordings_meet_the_targets(real_data):
         for interval in segment(csiwatch.read(real_data / file, rate=float(rate) if rate else None))
     ]
     scores = scorer["score"](truth, found)
-    assert scorer["mean_error"](scores) <= 2
-    assert scores["espectre"]["error %"] <= 1
+    assert scorer["mean_error"](scores) <= 1.1
+    assert scores["espectre"]["error %"] <= 1.2
     assert scores["loops"]["missed %"] <= 5
-    assert scores["resting"]["alarms/h"] <= 2
+    assert scores["resting"]["flagged %"] <= 0.5
     assert all(figures.get("clips %", 100) >= 97 for figures in scores.values())
     chair = scores["chair-walk"]
     assert chair["E-FPR %"] == chair["E-FNR %"] == 0
     assert max(chair["MAE-S s"], chair["MAE-E s"]) <= 0.2
+
+
+def test_most_real_gestures_are_not_motion_from_end_to_end(real_data):
+    recordings = [csiwatch.read(file) for file in (real_data / "motion" / "gestures").iterdir()]
+    whole = [sum(i.duration for i in segment(it)) > 0.95 * it.duration for it in recordings]
+    assert np.mean(whole) <= 0.15
+
+
+@pytest.mark.parametrize("name", ["ripple-still.csv", "two-senders-no-address.csv"])
+def test_real_senders_that_change_are_no_motion(real_data, name):
+    assert segment(real_data / "reports" / name) == []

@@ -56,8 +56,15 @@ def source_notices(source: Source) -> list[str]:
 
 
 def gap_notices(gaps: Sequence[Interval]) -> list[str]:
-    if not gaps:
-        return []
-    spans = listed([f"{gap.start:.1f}-{gap.end:.1f} s" for gap in gaps], _GAPS_LISTED)
-    total = sum(gap.duration for gap in gaps)
-    return [f"nothing is known about {total:.1f} s without usable CSI, in the gaps {spans}"]
+    """One notice for each cause."""
+    notices = []
+    for cause in dict.fromkeys(gap.cause for gap in gaps):
+        alike = [gap for gap in gaps if gap.cause == cause]
+        spans = listed([f"{gap.start:.1f}-{gap.end:.1f} s" for gap in alike], _GAPS_LISTED)
+        unknown = f"nothing is known about {sum(gap.duration for gap in alike):.1f} s"
+        notices.append(
+            f"{unknown}, in the gaps {spans}, as {cause}"
+            if cause
+            else f"{unknown} without usable CSI, in the gaps {spans}"
+        )
+    return notices

@@ -127,12 +127,14 @@ def _summarised(recordings: Iterable[Labels]) -> Iterator[Labels]:
 
 def _table(recordings: Iterable[Labels], width: int) -> Iterator[str]:
     from csiwatch.formats.labels import wall_clock
+    from csiwatch.recording import LEAST_OBSERVED_S
 
     yield f"{'file':{width}}  {'start_s':>9}  {'end_s':>9}  {'length_s':>8}  {'score':>7}\n"
     for labels in recordings:
         file = printable(labels.file).ljust(width)
         if not labels.spans:
-            yield f"{file}  no motion\n"
+            is_observed = labels.observed_s is None or labels.observed_s >= LEAST_OBSERVED_S
+            yield f"{file}  {'no motion' if is_observed else 'cannot tell'}\n"
         for found in (span.interval for span in labels.spans):
             yield (
                 f"{file}  {found.start:9.2f}  {found.end:9.2f}  {found.duration:8.2f}  "

@@ -1,4 +1,4 @@
-"""Stage 4: from scores to intervals.
+"""Stage 5: from scores to intervals.
 
 Page's CUSUM test decides that motion has started, and a second one that it has ended. Each edge is
 then placed by fitting a step to the levels around it, so that no window widens it.
@@ -22,7 +22,7 @@ LONGEST_UNDECIDED = 80
 """A start or an end that is not settled after this many frames is given up or accepted."""
 _REMEMBERED = 256
 
-_FRAME = np.dtype([(name, float) for name in ("start", "end", "weight", "level")])
+_FRAME = np.dtype([(name, float) for name in ("start", "end", "level")])
 _STATE = np.dtype(
     [
         ("moving", bool),
@@ -31,21 +31,22 @@ _STATE = np.dtype(
         ("first_unused", int),  # the first frame after the last interval
         ("change_sum", float),  # the evidence against the present state
         ("still_sum", float),  # the evidence that nothing moves any more
-        ("earliest", float),  # where the data start, or the last interval ended
-        ("start", float),
-        ("evidence", float),  # of the open interval, as is the next
-        ("weight", float),
+        ("earliest", float),  # no interval starts before this time
+        ("start", float),  # of the open interval, as are the next two
+        ("level_sum", float),
+        ("frames", int),
     ],
     align=True,
 )
 
 
 class Cusum:
-    """Turns the scores of one unbroken run of frames into intervals."""
+    """Turns the scores of one unbroken run of frames, which begins at `start`, into intervals."""
 
-    def __init__(self, tuning: Tuning) -> None:
+    def __init__(self, start: float, tuning: Tuning) -> None:
         self._tuning = tuning
         self._state = np.zeros(1, _STATE)
+        self._state["earliest"], self._state["last_zero"] = start, -1
         self._recent = np.zeros(_REMEMBERED, _FRAME)
 
     @property
@@ -53,15 +54,20 @@ class Cusum:
         return float(self._state["start"][0]) if self._state["moving"][0] else None
 
     @property
-    def settled_until(self) -> float | None:
+    def settled_until(self) -> float:
+        """No new interval will start before this time, and the open one will not end before it."""
         state, tuning = self._state[0], self._tuning
         if state["moving"]:
             return float(self._recent["end"][state["last_zero"] % _REMEMBERED]) - tuning.trim_s
-        if not state["seen"]:
-            return None
-        oldest = max(state["seen"] - 1 - LONGEST_UNDECIDED, 0)
-        start = self._recent["start"][oldest % _REMEMBERED] - tuning.margin_s - tuning.border_s
+        if (oldest := state["seen"] - 1 - LONGEST_UNDECIDED) < 0:
+            return float(state["earliest"])
+        start = self._recent["start"][oldest % _REMEMBERED] - tuning.border_s
         return float(max(start, state["earliest"]))
+
+    def settle(self, time: float) -> float:
+        """Start no new interval before `time`, nor in what is settled. Returns the later time."""
+        self._state["earliest"] = time = max(time, self.settled_until)
+        return time
 
     def push(
         self, spans: NDArray[np.float64], scores: NDArray[np.float64], *, final: bool
@@ -82,35 +88,32 @@ def _decide(
     found: NDArray[np.float64],
 ) -> int:
     state: Any = states[0]
-    strongest, stillest = tuning.strongest_level, tuning.stillest_level
-    hold = math.log(tuning.hold_score)
+    strongest, hold = tuning.strongest_level, math.log(tuning.hold_score)
+    stillest = strongest / 3  # so motion goes on while it shows in one frame of four
     count = 0
     for i in range(len(scores)):
         if math.isnan(scores[i]):
             continue
-        if not state.seen:
-            state.earliest, state.last_zero = spans[i, 0], -1
         before = _at(recent, state.seen - 1).end if state.seen else spans[i, 0]
         frame = _at(recent, state.seen)
         frame.start, frame.end = (before + spans[i, 0]) / 2, spans[i, 1]
-        frame.weight = min(max(frame.end - before, tuning.frame_s), tuning.longest_frame_s)
-        frame.level = math.log(max(scores[i], tuning.lowest_score))
+        frame.level = max(math.log(scores[i]), -strongest) if scores[i] else -strongest
         state.seen += 1
         overdue = state.seen - state.last_zero > LONGEST_UNDECIDED
         if state.moving:
             # Weak motion keeps an interval open, but only motion like its own moves its end.
-            like = hold + tuning.hold_power * state.evidence / state.weight
-            state.change_sum += frame.weight * _clip(like - frame.level, -strongest, stillest)
-            state.still_sum += frame.weight * _clip(hold - frame.level, -strongest, stillest)
+            like = hold + tuning.hold_power * max(state.level_sum / state.frames, 0)
+            state.change_sum += _clip(like - frame.level, -strongest, stillest)
+            state.still_sum += _clip(hold - frame.level, -strongest, stillest)
             state.still_sum = max(state.still_sum, 0)
-            if state.still_sum >= tuning.end_evidence or (overdue and state.still_sum > 0):
+            if state.still_sum >= tuning.end_frames * stillest or (overdue and state.still_sum > 0):
                 _close(state, recent, tuning, False, found[count])
                 count += 1
             elif state.change_sum <= 0 or overdue:
                 _accept(state, recent)
         else:
-            state.change_sum += frame.weight * _clip(frame.level, -strongest, strongest)
-            if state.change_sum >= tuning.start_evidence:
+            state.change_sum += min(frame.level, strongest)
+            if state.change_sum >= tuning.start_frames * strongest:
                 _open(state, recent, tuning)
             elif state.change_sum <= 0 or overdue:
                 state.change_sum, state.last_zero = 0, state.seen - 1
@@ -122,25 +125,24 @@ def _decide(
 
 @kernel()
 def _open(state: Any, recent: Records, tuning: Tuning) -> None:
-    oldest, newest = max(state.first_unused, state.seen - _REMEMBERED), state.seen - 1
-    moving = _mean_level(recent, state.last_zero + 1, newest, math.inf)
-    still = _mean_level(recent, oldest, state.last_zero, tuning.plateau_s)
-    edge = moving + tuning.start_depth * (still - moving)
-    first = _fit_step(recent, max(oldest, newest - LONGEST_UNDECIDED), newest, edge, 1, tuning)
-    state.start = max(_at(recent, min(first, newest)).start - tuning.margin_s, state.earliest)
+    newest = state.seen - 1
+    oldest = max(state.first_unused, newest - LONGEST_UNDECIDED)
+    moving = _mean_level(recent, state.last_zero + 1, newest)
+    still = _mean_level(recent, oldest, state.last_zero)
+    first = _fit_step(recent, oldest, newest, moving, still, 1, tuning)
+    state.start = max(_at(recent, min(first, newest)).start, state.earliest)
     if not state.first_unused and state.start - state.earliest < tuning.border_s:
         state.start = state.earliest
-    state.moving, state.evidence, state.weight, state.still_sum = True, 0, 0, 0
+    state.moving, state.level_sum, state.frames, state.still_sum = True, 0, 0, 0
     _accept(state, recent)
 
 
 @kernel()
 def _accept(state: Any, recent: Records) -> None:
-    """Count the frames that were in doubt as part of the open interval."""
+    """Count the undecided frames as part of the open interval."""
     for index in range(state.last_zero + 1, state.seen):
-        frame = _at(recent, index)
-        state.evidence += frame.weight * frame.level
-        state.weight += frame.weight
+        state.level_sum += _at(recent, index).level
+        state.frames += 1
     state.change_sum, state.last_zero = 0, state.seen - 1
 
 
@@ -148,47 +150,49 @@ def _accept(state: Any, recent: Records) -> None:
 def _close(
     state: Any, recent: Records, tuning: Tuning, final: bool, interval: NDArray[np.float64]
 ) -> None:
-    oldest, newest = max(state.first_unused, state.seen - _REMEMBERED), state.seen - 1
-    held, now = _at(recent, state.last_zero).end, _at(recent, newest).end
-    if final and (now - held < tuning.border_s or state.still_sum == 0):
-        end = now
-    else:
-        oldest = _reach(recent, oldest, state.last_zero, held - state.start)
-        moving = _mean_level(recent, oldest, state.last_zero, tuning.plateau_s)
-        still = _mean_level(recent, state.last_zero + 1, newest, tuning.plateau_s)
-        edge = moving + tuning.end_depth * (still - moving)
-        oldest = min(_reach(recent, oldest, state.last_zero, tuning.trim_s) + 1, newest)
-        after = _fit_step(recent, oldest, newest, edge, -1, tuning)
-        end = now if after > newest else min(_at(recent, after).start + tuning.margin_s, now)
+    last, newest = state.last_zero, state.seen - 1
+    held, end = _at(recent, last).end, _at(recent, newest).end
+    if not final or end - held >= tuning.border_s:
+        oldest = max(state.first_unused, last - LONGEST_UNDECIDED)
+        oldest = _reach(recent, oldest, last, held - state.start)
+        moving, still = _mean_level(recent, oldest, last), _mean_level(recent, last + 1, newest)
+        oldest = min(_reach(recent, oldest, last, tuning.trim_s) + 1, newest)
+        after = _fit_step(recent, oldest, newest, moving, still, -1, tuning)
+        if after <= newest:
+            end = max(_at(recent, after).start, state.start)
     interval[0], interval[1] = state.start, end
-    interval[2] = math.exp(state.evidence / state.weight)
-    state.moving, state.first_unused, state.earliest = False, state.last_zero + 1, end
+    interval[2] = math.exp(state.level_sum / state.frames)
+    state.moving, state.first_unused, state.earliest = False, last + 1, max(end, state.earliest)
     state.change_sum, state.last_zero = 0, newest
 
 
 @kernel()
 def _fit_step(
-    recent: Records, oldest: int, newest: int, edge: float, side: int, tuning: Tuning
+    recent: Records,
+    oldest: int,
+    newest: int,
+    moving: float,
+    still: float,
+    side: int,
+    tuning: Tuning,
 ) -> int:
-    """The frame from which on the levels lie most clearly above `edge` (side 1) or below (-1)."""
+    """The frame from which on the levels are most clearly `moving` (side 1) or `still` (-1)."""
+    edge, limit = moving + tuning.edge_depth * (still - moving), tuning.strongest_level
     total, best, first = 0.0, 0.0, newest + 1
     for index in range(newest, oldest - 1, -1):
-        frame = _at(recent, index)
-        limit = tuning.strongest_level
-        total += side * frame.weight * _clip(frame.level - edge, -limit, limit)
+        total += side * _clip(_at(recent, index).level - edge, -limit, limit)
         if total > best:
             best, first = total, index
     return first
 
 
 @kernel()
-def _mean_level(recent: Records, oldest: int, newest: int, seconds: float) -> float:
-    """Over the last `seconds` of these frames; the threshold's level if there are none."""
-    first = _reach(recent, oldest, newest, seconds)
+def _mean_level(recent: Records, oldest: int, newest: int) -> float:
+    """The threshold's level if there are no such frames."""
     total = 0.0
-    for index in range(first, newest + 1):
+    for index in range(oldest, newest + 1):
         total += _at(recent, index).level
-    return total / max(1, newest + 1 - first)
+    return total / max(1, newest + 1 - oldest)
 
 
 @kernel()

@@ -23,4 +23,4 @@ def explain(recording: Recording, *, sensitivity: float = 1.0) -> Explanation:
     gaps: list[Interval] = []
     segmenter = Segmenter(sensitivity=sensitivity, on_gap=gaps.append, on_scores=parts.append)
     intervals = segmenter.push(recording) + segmenter.finish()
-    return Explanation(Scores.join(parts), intervals, gaps)
+    return Explanation(Scores.join(parts), intervals, [gap for gap in gaps if gap.duration])

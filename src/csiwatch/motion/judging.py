@@ -1,8 +1,7 @@
-"""Stages 2 to 4 for one run of frames without a gap."""
+"""Stages 3 to 5 for one run of frames without a silence."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.intervals import Interval
+from csiwatch.motion.blindness import Blindness
 from csiwatch.motion.cusum import Cusum
 from csiwatch.motion.frames import Frames
 from csiwatch.motion.novelty import measure_novelty
@@ -32,15 +32,30 @@ class Scores(NamedTuple):
 
 
 class Run:
-    """Holds each frame back until its later neighbours have come, and then judges it."""
+    """Holds each frame back until its later neighbours have come, and then judges it.
+
+    While the link is blind, the time between intervals is a gap.
+    """
 
     def __init__(
-        self, tuning: Tuning, sensitivity: float, on_scores: Callable[[Scores], object]
+        self,
+        start: float,
+        tuning: Tuning,
+        sensitivity: float,
+        on_scores: Callable[[Scores], object],
+        on_gap: Callable[[Interval], object],
     ) -> None:
-        self._tuning, self.sensitivity, self._on_scores = tuning, sensitivity, on_scores
-        self._scorer, self._cusum = Scorer(tuning), Cusum(tuning)
+        self._tuning, self.sensitivity = tuning, sensitivity
+        self._on_scores, self._on_gap = on_scores, on_gap
+        self._scorer, self._cusum = Scorer(tuning), Cusum(start, tuning)
+        self._blindness = Blindness(start, tuning)
         self._frames: Frames | None = None
         self._judged = 0  # the first frames are only there as neighbours
+        self._opening: int | None = None  # how many of them the run's first frame waited for
+        self._start = self._latest = start
+        self._cause: str | None = None
+        self._blind_since: float | None = None
+        self._recovery: tuple[float, str] | None = None  # from blindness, in the open interval
 
     @property
     def moving_since(self) -> float | None:
@@ -48,34 +63,88 @@ class Run:
 
     @property
     def settled_until(self) -> float:
-        if (settled := self._cusum.settled_until) is not None:
-            return settled
-        return -math.inf if self._frames is None else float(self._frames.spans[0, 0])
+        return self._cusum.settled_until
+
+    @property
+    def seen_until(self) -> float:
+        return self._blindness.seen_until
+
+    @property
+    def blind(self) -> Interval | None:
+        """The gap that is going on, so far."""
+        since = self._blind_since
+        return None if since is None else Interval(since, self._latest, cause=self._cause)
 
     def push(self, frames: Frames) -> list[Interval]:
-        if self._frames is not None:
-            frames = self._frames.followed_by(frames)
+        self._frames = frames = self._frames.followed_by(frames) if self._frames else frames
+        if self._opening is None:
+            # The first frames have no past, so they wait for half a window, or a walk's time.
+            timely = int(np.searchsorted(frames.spans[:, 0], self._start + self._tuning.walk_s))
+            opening = min(self._tuning.frames_back // 2 + self._tuning.frames_ahead, timely + 1)
+            if len(frames.spans) < opening:
+                return []
+            self._opening = opening
         ready = len(frames.spans) - self._tuning.frames_ahead
-        if ready <= self._tuning.frames_back:  # not one whole window yet
-            self._frames = frames
+        if ready <= self._judged:
             return []
-        found = self._judge(frames, ready, final=False)
-        self._judged = self._tuning.frames_back
-        self._frames = frames.part(ready - self._judged)
+        found = self._judge(frames, ready, self._opening, final=False)
+        dropped = max(0, ready - self._tuning.frames_back)
+        self._frames, self._judged = frames.part(dropped), ready - dropped
+        self._opening -= dropped
         return found
 
     def finish(self) -> list[Interval]:
-        if self._frames is None:
-            return []
-        return self._judge(self._frames, len(self._frames.spans), final=True)
+        assert self._frames
+        count = len(self._frames.spans)
+        opening = count if self._opening is None else self._opening
+        found = self._judge(self._frames, count, opening, final=True)
+        if doubt := self._blindness.doubt():
+            self._switch(doubt.time, doubt.cause)
+        self._end_gap(self._latest)
+        return found
 
-    def _judge(self, frames: Frames, stop: int, *, final: bool) -> list[Interval]:
-        change, noise = measure_novelty(frames, self._judged, stop, self._tuning)
-        spans, packets = frames.spans[self._judged : stop], frames.packets[self._judged : stop]
-        scores, thresholds = self._scorer.push(change, noise, packets)
-        scores *= self.sensitivity
+    def _judge(self, frames: Frames, stop: int, opening: int, *, final: bool) -> list[Interval]:
+        novelty = measure_novelty(frames, self._judged, stop, opening, self._tuning)
+        spans, scored = frames.spans[self._judged : stop], self._scorer.push(novelty)
+        scores, thresholds = scored.scores * self.sensitivity, scored.thresholds
         if (known := ~np.isnan(scores)).any():
             self._on_scores(
                 Scores(spans[known, 0], scores[known], thresholds[known] / self.sensitivity)
             )
-        return self._cusum.push(spans, scores, final=final)
+        self._latest = float(frames.spans[stop - 1, 1])
+        found, done = [], 0
+        for until, time, cause in self._blindness.push(spans, scored, novelty.white_noise):
+            found += self._decide(spans[done:until], scores[done:until], final=False)
+            self._switch(time, cause)
+            done = until
+        return found + self._decide(spans[done:], scores[done:], final=final)
+
+    def _decide(
+        self, spans: NDArray[np.float64], scores: NDArray[np.float64], *, final: bool
+    ) -> list[Interval]:
+        found = self._cusum.push(spans, scores, final=final)
+        if found and self._recovery:
+            (time, cause), self._recovery = self._recovery, None
+            if found[0].end < time:  # an end is known late, and the link was blind beyond it
+                self._on_gap(Interval(found[0].end, time, cause=cause))
+        if self._cause:
+            for motion in found:
+                self._end_gap(motion.start)
+                self._blind_since = motion.end
+            if (start := self.moving_since) is not None:
+                self._end_gap(start)
+        return found
+
+    def _switch(self, time: float, cause: str | None) -> None:
+        if self.moving_since is None:
+            time = self._cusum.settle(time)
+            self._end_gap(time)
+            self._blind_since = time if cause else None
+        else:
+            self._recovery = (self._cusum.settle(time), self._cause) if self._cause else None
+        self._cause = cause
+
+    def _end_gap(self, time: float) -> None:
+        if self._blind_since is not None:
+            self._on_gap(Interval(self._blind_since, time, cause=self._cause))
+            self._blind_since = None

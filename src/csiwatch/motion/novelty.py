@@ -1,15 +1,22 @@
-"""Stage 2: how far each frame is from its K-th nearest neighbour among those close in time."""
+"""Stage 3: how far each frame is from its K-th nearest neighbour among those close in time."""
 
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.compiled import kernel
-from csiwatch.motion.frames import Floats, Frames, roughness
+from csiwatch.motion.frames import JITTER, ORDER, PACKETS, STEP, Frames
+from csiwatch.motion.packets import Floats, by_antenna, distance
 from csiwatch.motion.tuning import Tuning
+
+_WINDOW = 64
+"""Room for a frame and its neighbours. Loops of a fixed length vectorise without a remainder."""
+
+_STEP_MARGIN = 4  # one step between packets is a rough measure of their noise
 
 # Positive floats sort like their bits. A neighbour's key is its distance with the last byte
 # replaced by its position, so that a minimum of integers carries both.
@@ -17,107 +24,140 @@ _POSITION = np.int32(0xFF)
 _NOBODY = np.int32(np.iinfo(np.int32).max)
 
 
-def measure_novelty(frames: Frames, first: int, stop: int, tuning: Tuning) -> tuple[Floats, Floats]:
-    """The change and the noise of the frames from `first` up to `stop`, each `[link, frame]`.
+class Novelty(NamedTuple):
+    """One value for each frame."""
 
-    Both are NaN where a link is absent or has too few neighbours.
-    """
-    count, rx, tx, width = frames.shapes.shape
-    shapes = frames.shapes.reshape(count, rx * tx, width)
-    packet_noise = frames.packet_noise.reshape(count, rx * tx)
-    change, noise = np.full((2, rx * tx, stop - first), np.nan, np.float32)
-    _measure(frames.spans[:, 0].copy(), shapes, packet_noise, first, tuning, change, noise)
-    return change, noise
+    change: Floats
+    """The distance from the K-th neighbour; NaN where there are too few."""
+    white_noise: Floats
+    """The part of that distance which is white across subcarriers."""
+    spread: Floats
+    """The mean distance from all neighbours."""
+    packets: Floats
+    """The mean over the neighbours, as is the next."""
+    jitter: Floats
+    order: Floats
+    """Likewise, times the root of their number: about ±1 if packets have no order in time."""
+
+
+def measure_novelty(frames: Frames, first: int, stop: int, seen: int, tuning: Tuning) -> Novelty:
+    """Of the frames from `first` up to `stop`. Each may look ahead to the first `seen` frames."""
+    assert tuning.frames_back + tuning.frames_ahead < _WINDOW
+    found = np.empty((len(Novelty._fields), stop - first), np.float32)
+    _measure(frames, first, seen, tuning, found)
+    return Novelty(*found)
 
 
 @kernel(vectorised=True)
-def _measure(
-    times: NDArray[np.float64],
-    shapes: Floats,
-    packet_noise: Floats,
-    first: int,
-    tuning: Tuning,
-    change: Floats,
-    noise: Floats,
-) -> None:
-    count, links, width = shapes.shape
-    rows = shapes.reshape(count * links, width)
-    bands = np.empty((round(tuning.bands_per_root * math.sqrt(width)), count), np.float32)
-    most = math.ceil(tuning.neighbour_share * (tuning.frames_back + tuning.frames_ahead))
-    keys = np.empty((most, change.shape[1]), np.int32)
-    distances = keys.view(np.float32)
-    candidates = np.empty(change.shape[1], np.int32)
-    for link in range(links):
-        _pool(shapes, packet_noise, link, bands)
-        _find_nearest(times, bands, first, tuning, keys, candidates)
-        for i in range(len(candidates)):
-            if candidates[i] < 2:
-                continue
-            # A leap in distance is the end of this frame's own state, however rare that is.
-            rank, last = 0, math.ceil(tuning.neighbour_share * candidates[i]) - 1
-            while rank < last and distances[rank + 1, i] < tuning.state_leap * distances[rank, i]:
-                rank += 1
-            frame = first + i
-            other = frame + (keys[rank, i] & _POSITION) - tuning.frames_back
-            # Noise is white across subcarriers and across packets; motion is smooth in either.
-            white = min(
-                roughness(rows, frame * links + link, other * links + link),
-                tuning.packet_noise_margin
-                * max(packet_noise[frame, link], packet_noise[other, link]),
-            )
-            noise[link, i] = white * len(bands) / width
-            change[link, i] = (
-                distances[rank, i] / len(bands) - tuning.nearest_noise * noise[link, i]
-            )
-
-
-@kernel()
-def _pool(shapes: Floats, packet_noise: Floats, link: int, bands: Floats) -> None:
-    """Average neighbouring subcarriers into `bands[band, frame]`; NaN where the link is absent."""
-    count, _, width = shapes.shape
-    for band in range(len(bands)):
-        low, high = band * width // len(bands), (band + 1) * width // len(bands)
-        for frame in range(count):
-            total = np.float32(0)
-            for k in range(low, high):
-                total += shapes[frame, link, k]
-            bands[band, frame] = total / (high - low) if packet_noise[frame, link] else np.nan
-
-
-@kernel()
-def _find_nearest(
-    times: NDArray[np.float64],
-    bands: Floats,
-    first: int,
-    tuning: Tuning,
-    keys: NDArray[np.int32],
-    candidates: NDArray[np.int32],
-) -> None:
-    """Fill `keys[rank, frame]`, nearest first. Frames are innermost, so each loop vectorises."""
-    keys[:] = _NOBODY
-    candidates[:] = 0
-    scratch = np.empty(len(candidates), np.float32)
-    window = tuning.frames_back + 1 + tuning.frames_ahead
-    for lag in range(-tuning.frames_back, window):
-        start, stop = max(first, -lag), min(first + len(candidates), len(times) - lag)
-        if lag > tuning.frames_ahead:  # the first frames have no past, so they look farther ahead
-            stop = min(stop, window - lag)
-        if start >= stop:
+def _measure(frames: Frames, first: int, seen: int, tuning: Tuning, found: Floats) -> None:
+    shapes, bands = by_antenna(frames.shapes), by_antenna(frames.bands)
+    weights, spans, figures = by_antenna(frames.weights), frames.spans, frames.figures
+    band_rows, figure_rows = _transposed(bands.reshape(len(bands), -1)), _transposed(figures)
+    apart, keys = np.empty(_WINDOW, np.float32), np.empty(_WINDOW, np.int32)
+    bits = apart.view(np.int32)
+    change, white_noise, spread = found[0], found[1], found[2]
+    packets, jitter, order = found[3], found[4], found[5]
+    for i in range(len(change)):
+        frame = first + i
+        low = max(0, frame - tuning.frames_back)
+        high = min(max(frame + 1 + tuning.frames_ahead, seen), len(spans))
+        earlier, later = frame, frame + 1  # the frames between these are too close in time
+        while earlier > low and spans[frame, 0] - spans[earlier - 1, 0] < tuning.exclusion_s:
+            earlier -= 1
+        while later < high and spans[later, 0] - spans[frame, 0] < tuning.exclusion_s:
+            later += 1
+        if (earlier - low) + (high - later) < 2:
+            found[:, i] = np.nan
             continue
-        apart = scratch[: stop - start]
-        apart[:] = 0
-        for band in range(len(bands)):
-            here, there = bands[band, start:stop], bands[band, start + lag : stop + lag]
-            for i in range(len(apart)):
-                apart[i] += (here[i] - there[i]) ** 2
-        key, counts = apart.view(np.int32), candidates[start - first :]
-        now, then = times[start:stop], times[start + lag : stop + lag]
-        position = np.int32(lag + tuning.frames_back)
-        for i in range(len(apart)):
-            usable = (abs(now[i] - then[i]) >= tuning.exclusion_s) & (apart[i] < np.inf)
-            counts[i] += usable
-            key[i] = key[i] & ~_POSITION | position if usable else _NOBODY
-        for rank in range(len(keys)):
-            held = keys[rank, start - first :]
-            for i in range(len(key)):
-                held[i], key[i] = min(held[i], key[i]), max(held[i], key[i])
+        _fill_distances(band_rows, bands, weights, frame, low, apart)
+        total, before, after = np.float32(0), _NOBODY, _NOBODY
+        close, far, end = np.int32(earlier - low), np.int32(later - low), np.int32(high - low)
+        for j in range(_WINDOW):
+            place = np.int32(j)
+            past, future = place < close, (place >= far) & (place < end)
+            key = np.int32(bits[j] & ~_POSITION | place)
+            keys[j] = key if past | future else _NOBODY
+            total += apart[j] if past | future else np.float32(0)
+            before = min(before, key if past else _NOBODY)
+            after = min(after, key if future else _NOBODY)
+        kth = _kth_of_own_state(apart, keys, min(before, after), tuning)
+        change[i] = apart[kth]
+        if max(before, after) < _NOBODY:
+            # A drifting frame lies halfway between its nearest earlier and later neighbours.
+            a, b = int(before & _POSITION), int(after & _POSITION)
+            chord = distance(bands, low + a, bands, low + b, weights, frame)
+            off_line = max((apart[a] + apart[b]) / 2 - chord / 4, 0)
+            change[i] = min(change[i], tuning.drift_limit * off_line)
+        # Noise is white across subcarriers and across packets; motion is smooth in either.
+        white = _roughness(shapes, frame, low + kth, weights) * bands.shape[2] / shapes.shape[2]
+        step = max(figures[frame, STEP], figures[low + kth, STEP])
+        white_noise[i] = min(white, _STEP_MARGIN * step)
+        spread[i] = total / ((earlier - low) + (high - later))
+        packets[i] = _sum(figure_rows, PACKETS, low, high) / (high - low)
+        jitter[i] = _sum(figure_rows, JITTER, low, high) / (high - low)
+        order[i] = _sum(figure_rows, ORDER, low, high) / math.sqrt(high - low)
+
+
+@kernel()
+def _transposed(table: Floats) -> Floats:
+    """With frames innermost, and room for a window beyond the last."""
+    rows = np.zeros((table.shape[1], len(table) + _WINDOW), np.float32)
+    for row in range(len(rows)):
+        for frame in range(len(table)):
+            rows[row, frame] = table[frame, row]
+    return rows
+
+
+@kernel(inline=True)
+def _fill_distances(
+    band_rows: Floats, bands: Floats, weights: Floats, frame: int, low: int, apart: Floats
+) -> None:
+    for j in range(_WINDOW):
+        apart[j] = 0
+    for antenna in range(bands.shape[1]):
+        weight = weights[frame, antenna, 0] / np.float32(bands.shape[2])
+        for band in range(bands.shape[2] if weight > 0 else 0):
+            row, here = antenna * bands.shape[2] + band, bands[frame, antenna, band]
+            for j in range(_WINDOW):
+                # An unsigned index needs no check for its sign.
+                apart[j] += weight * (band_rows[row, np.uint64(low + j)] - here) ** 2
+
+
+@kernel(inline=True)
+def _kth_of_own_state(
+    apart: Floats, keys: NDArray[np.int32], nearest: np.int32, tuning: Tuning
+) -> int:
+    """The K-th neighbour's position. A leap in distance ends a state, however rare that is."""
+    limit = np.float32(tuning.state_leap * apart[nearest & _POSITION])
+    alike = np.int32(0)
+    for j in range(_WINDOW):
+        alike = np.int32(alike + ((keys[j] < _NOBODY) & (apart[j] < limit)))
+    key = nearest
+    for _ in range(1, math.ceil(tuning.neighbour_share * alike)):
+        following = _NOBODY
+        for j in range(_WINDOW):
+            following = min(following, keys[j] if keys[j] > key else _NOBODY)
+        key = following
+    return int(key & _POSITION)
+
+
+@kernel(inline=True)
+def _roughness(shapes: Floats, a: int, b: int, weights: Floats) -> float:
+    """The mean squared difference of two shapes, if all of it were white across subcarriers."""
+    total = np.float32(0)
+    for antenna in range(shapes.shape[1]):
+        squares = np.float32(0)
+        for k in range(shapes.shape[2] - 1):
+            step = shapes[a, antenna, k + 1] - shapes[a, antenna, k]
+            squares += (step - shapes[b, antenna, k + 1] + shapes[b, antenna, k]) ** 2
+        total += weights[a, antenna, 0] * squares
+    return float(total) / int(2 * shapes.shape[2] - 2)
+
+
+@kernel(inline=True)
+def _sum(rows: Floats, row: int, low: int, high: int) -> float:
+    total = np.float32(0)
+    for j in range(_WINDOW):
+        value = rows[row, np.uint64(low + j)]
+        total += value if np.int32(j) < np.int32(high - low) else np.float32(0)
+    return float(total)

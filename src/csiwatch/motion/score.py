@@ -1,19 +1,39 @@
-"""Stage 3: one score for each frame. It is change over threshold, so above 1 is motion."""
+"""Stage 4: one score for each frame. It is change over threshold, so above 1 is motion."""
 
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.compiled import kernel
-from csiwatch.motion.frames import Floats
+from csiwatch.motion.novelty import Novelty
 from csiwatch.motion.tuning import Tuning
 
-# The quietest recent change, as the minimum over this block of frames and the one before.
-_BACKGROUND = np.dtype([(name, float) for name in ("smoothed", "current", "previous", "age")])
+_PAIRED = 1.5  # with fewer packets a frame, a body has time to move between any two
+_WHITE_MARGIN = 1.4  # white noise alone never gives this much jitter
+_ORDER_BY_CHANCE = 0.6  # the deviation of its running mean where there is none
+
+_LINK = np.dtype(
+    [
+        ("frames", int),
+        ("white_noise", float),  # a running mean, as are the next two
+        ("order", float),
+        ("change", float),
+        ("least_change", float, 2),  # in this block of frames and the one before, as is the next
+        ("least_jitter", float, 2),
+    ]
+)
+
+
+class Scored(NamedTuple):
+    """One value for each frame; NaN where it has too few neighbours."""
+
+    scores: NDArray[np.float64]
+    thresholds: NDArray[np.float64]
+    noise: NDArray[np.float64]
 
 
 class Scorer:
@@ -21,54 +41,56 @@ class Scorer:
 
     def __init__(self, tuning: Tuning) -> None:
         self._tuning = tuning
-        start = tuning.most_raised / tuning.background_gain
-        self._background = np.array([(start, start, start, 0)], _BACKGROUND)
+        self._link = np.zeros(1, _LINK)
 
-    def push(
-        self, change: Floats, noise: Floats, packets: NDArray[np.int64]
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Each frame's score and threshold; NaN where no link could be judged."""
-        scores, thresholds = np.empty((2, len(packets)))
-        _score(change, noise, packets, self._tuning, self._background, scores, thresholds)
-        return scores, thresholds
+    def push(self, novelty: Novelty) -> Scored:
+        scored = Scored(*np.full((3, len(novelty.change)), np.nan))
+        _score(novelty, self._tuning, self._link, scored)
+        return scored
 
 
 @kernel()
-def _score(
-    change: Floats,
-    noise: Floats,
-    packets: NDArray[np.int64],
-    tuning: Tuning,
-    background: NDArray[np.void],
-    scores: NDArray[np.float64],
-    thresholds: NDArray[np.float64],
-) -> None:
-    for frame in range(len(packets)):
-        least = tuning.least_change + tuning.lone_packet_change / packets[frame] ** 2
-        total, floors, links = 0.0, 0.0, 0
-        for link in range(len(change)):
-            if not math.isnan(change[link, frame]):
-                floor = least + tuning.noise_share * noise[link, frame]
-                total += change[link, frame] / floor  # a noisy link counts for less
-                floors += floor
-                links += 1
-        if links:
-            floor = floors / links
-            changed = floor * max(total / links, 0.0)
-            raised = tuning.background_gain * _quietest(background[0], changed, tuning)
-            thresholds[frame] = floor + min(raised, tuning.most_raised)
-            scores[frame] = changed / thresholds[frame]
-        else:
-            scores[frame] = thresholds[frame] = np.nan
+def _score(novelty: Novelty, tuning: Tuning, links: NDArray[np.void], scored: Scored) -> None:
+    change, white_noise, spread, packets, jitter, order = novelty
+    scores, thresholds, noises = scored
+    link: Any = links[0]
+    least_change, least_jitter = link.least_change, link.least_jitter
+    for frame in range(len(change)):
+        if math.isnan(change[frame]):
+            continue
+        if not link.frames:
+            link.white_noise = white_noise[frame]
+            least_change[:], least_jitter[:] = np.inf, np.inf
+        elif link.frames % tuning.background_frames == 0:
+            least_change[1], least_change[0] = least_change[0], np.inf
+            least_jitter[1], least_jitter[0] = least_jitter[0], np.inf
+        link.white_noise += (white_noise[frame] - link.white_noise) / tuning.start_frames
+        link.order += (order[frame] - link.order) / min(link.frames + 1, tuning.background_frames)
+        least_jitter[0] = min(least_jitter[0], jitter[frame])
+        own_jitter = min(least_jitter[0], least_jitter[1]) if packets[frame] > _PAIRED else 0.0
 
+        # A body changes the channel step by step. A sender that draws each packet anew does not.
+        white = min(link.white_noise, white_noise[frame])
+        erratic = tuning.erratic_gain * (own_jitter - _WHITE_MARGIN * white)
+        erratic *= math.exp(-0.5 * (max(link.order, 0.0) / _ORDER_BY_CHANCE) ** 2)
+        noise = max(white_noise[frame], erratic)
+        changed = max(change[frame] - tuning.noise_discount * noise, 0.0)
 
-@kernel(inline=True)
-def _quietest(background: Any, change: float, tuning: Tuning) -> float:
-    capped = min(change, 2 * tuning.most_raised)  # so that it recovers soon after motion
-    background.smoothed += (capped - background.smoothed) / tuning.background_smoothing
-    background.current = min(background.current, background.smoothed)
-    background.age += 1
-    if background.age == tuning.background_block:
-        background.previous, background.current = background.current, background.smoothed
-        background.age = 0
-    return float(min(background.current, background.previous))
+        most = tuning.most_raised + tuning.jitter_share * own_jitter
+        if not link.frames:
+            link.change = least_change[1] = most / tuning.background_gain
+        # The limit lets the mean recover soon after motion.
+        link.change += (min(changed, 2 * most) - link.change) / tuning.start_frames
+        least_change[0] = min(least_change[0], link.change)
+        unvouched = min(
+            tuning.lone_packet_noise * link.white_noise, tuning.lone_packet_change / packets[frame]
+        )
+        thresholds[frame] = (
+            tuning.least_change
+            + tuning.noise_share * noise
+            + (unvouched + tuning.spread_share * spread[frame]) / packets[frame]
+            + min(tuning.background_gain * min(least_change[0], least_change[1]), most)
+        )
+        scores[frame] = changed / thresholds[frame]
+        noises[frame] = max(white_noise[frame], min(erratic, change[frame]))
+        link.frames += 1

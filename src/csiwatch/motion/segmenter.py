@@ -10,13 +10,13 @@ import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
-from csiwatch.motion.frames import FEWEST_PER_S, FrameAverager, Frames
+from csiwatch.motion.blindness import SPARSE
+from csiwatch.motion.frames import FrameAverager, Frames
 from csiwatch.motion.judging import Run, Scores
 from csiwatch.motion.tuning import DEFAULT, Tuning
-from csiwatch.recording import GAP_S, Recording
+from csiwatch.recording import GAP_S, LEAST_OBSERVED_S, Recording
 
 FEWEST_SUBCARRIERS = 6
-SHORTEST_S = 1.0
 
 # Long chunks go through the stages in pieces of this many values, which stay in the CPU's cache.
 _BLOCK_VALUES = 1 << 18
@@ -27,7 +27,8 @@ class Segmenter:
 
     Args:
         sensitivity: 2 finds motion half as strong as the default does; 0.5 needs twice as much.
-        on_gap: Called with each span in which the radio was silent, blank, frozen or too slow.
+        on_gap: Called with each span in which the radio was silent, blank or frozen, and with
+            each in which the link could not see; those have a `cause`.
         on_scores: Called with the scores of the frames, as they are judged.
         tuning: The method's constants, for studies of the method itself.
 
@@ -44,23 +45,46 @@ class Segmenter:
         on_scores: Callable[[Scores], object] | None = None,
         tuning: Tuning = DEFAULT,
     ) -> None:
-        if not 0 < sensitivity < math.inf:
-            raise InputError(f"sensitivity must be a number above 0, not {sensitivity}")
         self.score = 0.0
         self.heard_until: float | None = None
-        self.sensitivity, self._tuning = sensitivity, tuning
+        self._tuning = tuning
         self._on_gap, self._on_scores = on_gap, on_scores
         self._averager = FrameAverager(tuning)
         self._run: Run | None = None
+        self.sensitivity = sensitivity
         self._subcarriers = 0
         self._first_time, self._last_time = math.inf, -math.inf
         self._last_packet = -math.inf
         self._judged_any = False
+        self._seen_until = -math.inf
+
+    @property
+    def sensitivity(self) -> float:
+        """It may be changed between pushes, and holds from the next frame on."""
+        return self._sensitivity
+
+    @sensitivity.setter
+    def sensitivity(self, sensitivity: float) -> None:
+        if not 0 < sensitivity < math.inf:
+            raise InputError(f"sensitivity must be a number above 0, not {sensitivity}")
+        self._sensitivity = sensitivity
+        if self._run:
+            self._run.sensitivity = sensitivity
 
     @property
     def moving_since(self) -> float | None:
         """The start of the motion that is going on, or None."""
         return self._run.moving_since if self._run else None
+
+    @property
+    def blind(self) -> Interval | None:
+        """The gap that is going on although packets come, with its `cause`; or None."""
+        return self._run.blind if self._run else None
+
+    @property
+    def seen_until(self) -> float:
+        """The latest time at which the link is known to have been able to see."""
+        return max(self._seen_until, self._run.seen_until) if self._run else self._seen_until
 
     @property
     def settled_until(self) -> float:
@@ -94,7 +118,7 @@ class Segmenter:
         for start in range(0, len(chunk), step):
             block = slice(start, start + step)
             found += self._take(self._averager.push(chunk.csi[block], chunk.times[block]))
-        if self._silence_until(self._averager.open_since):  # packets come, but blank or frozen
+        if self._silence_until(min(self._averager.open_since, self._last_time)):  # blank or frozen
             found += self._end_run()
         return found
 
@@ -106,17 +130,15 @@ class Segmenter:
         """Judge the end of the input. Raises `InputError` if none of it could be judged."""
         found = self.interrupt()
         duration = max(0.0, self._last_time - self._first_time)
-        if duration < SHORTEST_S:
+        if duration < LEAST_OBSERVED_S:
             raise InputError(
-                f"too short to judge: {duration:.2f} s of CSI, and {SHORTEST_S:g} s is the least"
+                f"too short to judge: {duration:.2f} s of CSI, "
+                f"and {LEAST_OBSERVED_S:g} s is the least"
             )
         if not self._judged_any:
-            raise InputError(
-                "nothing to judge: the CSI is blank or never changes, "
-                f"or fewer than {FEWEST_PER_S:g} packets come in a second"
-            )
-        if (gap := self._silence_until(self._last_time)) and self._on_gap:
-            self._on_gap(gap)
+            raise InputError(f"nothing to judge: the CSI is blank or never changes, or {SPARSE}")
+        if gap := self._silence_until(self._last_time):
+            self._note_gap(gap)
         return found
 
     def _check(self, chunk: Recording) -> None:
@@ -137,12 +159,13 @@ class Segmenter:
         found = []
         after_gaps = np.flatnonzero(frames.spans[1:, 0] - frames.spans[:-1, 1] > GAP_S) + 1
         for start, stop in pairwise([0, *after_gaps, len(frames.spans)]):
-            if gap := self._silence_until(float(frames.spans[start, 0])):
+            begin = float(frames.spans[start, 0])
+            if gap := self._silence_until(begin):
                 found += self._end_run()
-                if self._on_gap:
-                    self._on_gap(gap)
-            self._run = self._run or Run(self._tuning, self.sensitivity, self._note_scores)
-            self._run.sensitivity = self.sensitivity
+                self._note_gap(gap)
+            self._run = self._run or Run(
+                begin, self._tuning, self._sensitivity, self._note_scores, self._note_gap
+            )
             found += self._run.push(frames.part(start, stop))
             self.heard_until = float(frames.spans[stop - 1, 1])
         return found
@@ -153,7 +176,15 @@ class Segmenter:
 
     def _end_run(self) -> list[Interval]:
         run, self._run = self._run, None
-        return run.finish() if run else []
+        if not run:
+            return []
+        found = run.finish()
+        self._seen_until = max(self._seen_until, run.seen_until)
+        return found
+
+    def _note_gap(self, gap: Interval) -> None:
+        if self._on_gap:
+            self._on_gap(gap)
 
     def _note_scores(self, scores: Scores) -> None:
         self.score, self._judged_any = float(scores.scores[-1]), True
