@@ -72,7 +72,7 @@ def real_walks(data: Path) -> str:
     rows = []
     for name in sorted(delays, key=lambda name: (name in _NO_WALKS, name)):
         others = sum(own for other, own in passed.items() if other not in (name, *_NO_WALKS))
-        strictest = 1 + int(np.flatnonzero(others[1:] == others[1])[-1])
+        strictest = 1 + int(np.flatnonzero(others[1:] >= 0.99 * others[1])[-1])
         # A motion is settled about a second late.
         soon = int((np.array(delays[name])[:, 0] + 1 <= SOON_S).sum())
         counts = len(delays[name]), unseen[name], *passed[name][[strictest, 0]].tolist(), soon
