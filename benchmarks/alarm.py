@@ -181,7 +181,7 @@ class Guard:
             verdict = self.site.observe(
                 View.of(walk), event=walk.id, unix=_START + now, room=walk.link
             )
-            details = {**walk.details, "verdict": verdict.verdict}
+            details = {**walk.details, "verdict": verdict.verdict, "by_gait": verdict.by_gait}
             self._tell(replace(walk, packets=None, details=details), heard)
             self.counts[happening.who, verdict.verdict] += 1
         if not event:

@@ -126,6 +126,18 @@ def test_at_home_only_a_stranger_raises_it(mode, verdict, guests, alarms):
     assert len(play.of("alarm")) == alarms
 
 
+@pytest.mark.parametrize(
+    ("links", "pause_s", "alarms"),
+    [("aa", 60, 0), ("abc", 60, 1), ("aaa", 301, 0), (["a", "attic", "a"], 60, 0)],
+)
+def test_gait_alone_must_accuse_three_times_in_one_room_and_stay(links, pause_s, alarms):
+    play = Play(mode="home")
+    for link in links:
+        play.wait(pause_s)
+        play.send("walk", link, verdict="stranger", by_gait=True)
+    assert (len(play.of("walk")), len(play.of("alarm"))) == (len(links), alarms)
+
+
 def test_with_pets_it_takes_a_walk():
     play = Play(mode="away", pets=True, entry_delay_s=0)
     play.move(100)

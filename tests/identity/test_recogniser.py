@@ -129,6 +129,7 @@ def test_the_still_channel_shows_a_change_that_a_walk_would_hide():
     recogniser = fit([(with_still(p, t, calm), str(p), "") for p in (0, 1) for t in range(10)])
     shifted = Recording(calm.csi * (1 + 0.15 * np.cos(np.arange(24)))[:, None, None], calm.times)
     assert recogniser.weigh_features(with_still(7, 0, calm)).verdict.verdict == "stranger"
+    assert not recogniser.weigh_features(with_still(7, 0, calm)).verdict.by_gait
     assert "room changed" in recogniser.weigh_features(with_still(7, 0, shifted)).verdict.reason
 
 

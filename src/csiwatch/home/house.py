@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from csiwatch.events import Event
-from csiwatch.home.alarm import Alarm, AlarmState, Cause, Mode
+from csiwatch.home.alarm import INTRUSION_ENDS_S, Alarm, AlarmState, Cause, Mode
 from csiwatch.home.room import WatchedRoom
 
 ENTRY_DELAY_S = 30.0
 EXIT_DELAY_S = 60.0
+GAIT_ACCUSATIONS = 3
+"""Gait alone accuses a resident a few times a month, but seldom this often in one stay."""
 
 
 class SavedRoom(Struct, frozen=True):
@@ -55,6 +57,7 @@ class House:
         self.room_of = {link: room for room in self.rooms.values() for link in room.links}
         self.alarm = Alarm(mode, entry_delay_s=entry_delay_s, exit_delay_s=exit_delay_s)
         self.has_guests, self._pets = False, pets
+        self._accused_at: dict[str, list[float]] = {name: [] for name in rooms}
 
     def take(self, event: Event, now: float, *, age_s: float = 0.0) -> list[Event]:
         """An event of a link, which happened `age_s` ago; or a walk with its verdict.
@@ -67,9 +70,16 @@ class House:
         if away and event.kind == ("walking" if self._pets else "motion_start"):
             cause = Cause.of("walk" if self._pets else "motion", events[0])
             self.alarm.disturb(cause, now, since=now - age_s)
-        elif not (away or self.has_guests) and event.verdict == "stranger":
+        elif not (away or self.has_guests) and self._shows_a_stranger(event, now):
             self.alarm.disturb(Cause.of("stranger", events[0]), now, since=now)
         return [*due, *(it for it in events if it.kind != "walking"), *self.alarm.tick(now)]
+
+    def _shows_a_stranger(self, walk: Event, now: float) -> bool:
+        if walk.verdict != "stranger" or not walk.details.get("by_gait"):
+            return walk.verdict == "stranger"
+        times = self._accused_at[self.room_of[walk.link].name]
+        times[:] = [*(time for time in times if now - time < INTRUSION_ENDS_S), now]
+        return len(times) >= GAIT_ACCUSATIONS
 
     def tick(self, now: float) -> list[Event]:
         """Call it a few times a second."""

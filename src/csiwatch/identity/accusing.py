@@ -24,7 +24,9 @@ _DOUBT = "neither near enough to a resident nor far enough from all"
 _SHORT = "only a part of a walk"
 
 
-def why_unaccused(views: Views, earlier: Sequence[Views], limits: Limits) -> str | None:
+def why_unaccused(
+    views: Views, earlier: Sequence[Views], limits: Limits, *, by_gait: bool = True
+) -> str | None:
     is_near = min(excesses(views).values(), default=math.inf) < limits.far
     whole = [view for view in views if not view.incomplete]
     if not whole:
@@ -32,7 +34,7 @@ def why_unaccused(views: Views, earlier: Sequence[Views], limits: Limits) -> str
     odds = max(gait_odds(whole, earlier, steps=True, lenient=True).values(), default=None)
     if (odds or 0) > 0 or any(view.network for view in views):
         return _DOUBT
-    if odds is not None and _gait_accuses(whole, earlier, odds):
+    if by_gait and odds is not None and _gait_accuses(whole, earlier, odds):
         return None
     beyond = _beyond(whole, limits)
     if beyond is None:

@@ -22,6 +22,7 @@ class Decision(NamedTuple):
     person: str | None
     score: float
     reason: str
+    by_gait: bool = False
 
 
 def decide(views: Views, earlier: Sequence[Views], limits: Limits) -> Decision:
@@ -32,7 +33,9 @@ def decide(views: Views, earlier: Sequence[Views], limits: Limits) -> Decision:
     if name and objection:
         return Decision("resident", name, max(score, THRESHOLD), "")
     if not (name or objection):
-        return Decision("stranger", None, min(score, THRESHOLD / 2), "unlike every resident")
+        by_gait = bool(why_unaccused(views, earlier, limits, by_gait=False))
+        score = min(score, THRESHOLD / 2)
+        return Decision("stranger", None, score, "unlike every resident", by_gait)
     return Decision("undecided", None, 0.0, why_unnamed or objection or "the evidence is mixed")
 
 

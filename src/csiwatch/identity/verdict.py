@@ -20,3 +20,5 @@ class Verdict:
     """From 0 to 1; a resident has at least 0.65, and an undecided walk 0."""
     reason: str = ""
     """Why it is no resident. It never holds a name."""
+    by_gait: bool = False
+    """A stranger by gait alone, which now and then is a resident on an odd day."""

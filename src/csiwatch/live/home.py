@@ -197,6 +197,7 @@ class LiveHome:
         if not verdict:
             return
         judged = {"verdict": verdict.verdict, "score": verdict.score, "reason": verdict.reason}
+        judged |= {"by_gait": True} if verdict.by_gait else {}
         walk = replace(walk, details={**walk.details, **judged}, person=verdict.person)
         # Not `_changing`: this is the judging thread, which must not wait for its own queue.
         with self._lock:
