@@ -38,7 +38,7 @@ class PresenceTuning(NamedTuple):
     clearing_s: float = 28.0
     """It needs this much stillness without breathing, on a link that would show it."""
     least_coverage: float = 0.3
-    most_noise: float = 0.03
+    most_noise: float = 0.018
     longest_bridged_gap_s: float = 4.0
     """During a longer gap anybody may have come or gone."""
 
