@@ -1,4 +1,4 @@
-"""Prints the figures of presence. Those of docs/presence.md are kept in results.md."""
+"""Prints the figures of presence. They are kept in results.md."""
 
 import argparse
 import inspect

@@ -77,6 +77,17 @@ def test_any_chunking_gives_the_same_spans_and_events(cuts):
     assert events(chunks) == events([recording])
 
 
+@pytest.mark.parametrize("deviation", [4, 12])
+def test_chunking_makes_no_difference_where_a_link_turns_noisy(deviation):
+    room = empty_room()
+    noise = np.random.default_rng(0).normal(0, deviation, (*room.csi.shape, 2)).view(complex)
+    is_noisy = (abs(room.times - 70) < 25)[:, None, None, None]
+    room = Recording(room.csi + is_noisy * noise[..., 0], room.times)
+    spans = csiwatch.presence(room)
+    assert csiwatch.presence(room[at : at + 7] for at in range(0, len(room), 7)) == spans
+    assert "unknown" in {it.state for it in spans[1:]}
+
+
 def test_events_tell_changes_of_state_and_never_the_rate():
     pipeline, events, rates = Pipeline("den", presence=True), [], set()
     for second in range(200):
