@@ -192,3 +192,16 @@ def test_the_length_of_a_piece_of_endless_walking_means_nothing():
     long = fit(rows("Ada", 0, 5, seconds=20) + rows("Ben", 1, 5, seconds=20))
     assert long.weigh_features(pieces(6)[1]).verdict.verdict == "stranger"
     assert answer(long, walk(6, seconds=10)) == "undecided"
+
+
+def test_a_stranger_in_a_changed_room_is_one_by_gait_alone():
+    home = Home(1)
+    *slow, _, _, _, fast = sorted(range(6), key=lambda person: home.person(person).speed)
+
+    def passed(person, day, take):
+        return describe(make_walk(next(find_walks(home.walk(person, day=day, take=take).record()))))
+
+    takes = product(slow, (0, 1), range(4))
+    recogniser, stay = fit([(passed(p, d, t), str(p), str(d)) for p, d, t in takes]), Stay()
+    verdicts = [stay.add(recogniser.weigh_features(passed(fast, 5, take))) for take in range(4)]
+    assert {it.by_gait for it in verdicts if it.verdict == "stranger"} == {True}
