@@ -66,7 +66,7 @@ def test_the_envelope_finds_a_weak_movement_beside_a_strong_one():
 @pytest.mark.parametrize(
     ("recording", "cause"),
     [
-        (walk()[:0], "too short"),
+        (walk()[:1], "too short"),
         (walk()[:30], "too short"),
         (Recording(np.ones((500, 30)), np.arange(500) / 100), "never changes"),
     ],
