@@ -92,7 +92,7 @@ def report(counts: Counter) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--homes", type=int, default=20)
+    parser.add_argument("--homes", type=int, default=9)
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     parser.add_argument("--radio", choices=("intel", "esp32"), default="intel")
     parser.add_argument("--jobs", type=int, default=1)
