@@ -9,6 +9,7 @@ from csiwatch import Recording
 from csiwatch.events import Event
 from csiwatch.home.alarm import INTRUSION_ENDS_S
 from csiwatch.home.house import House, SavedHouse
+from csiwatch.home.occupancy import FALLBACK_HOLD_S
 from csiwatch.home.room import BLIND_S
 
 PACKETS = Recording([[1.0]], [0.0])
@@ -181,12 +182,14 @@ def test_any_links_presence_counts_and_empty_takes_all_that_watch():
         play.send("presence", link, state=state)
     play.send("presence", "a", state="empty")
     play.send("signal_lost", "c")
-    play.wait(1)
+    play.wait(FALLBACK_HOLD_S - 1)
+    assert (play.room.presence, play.room.occupancy.is_occupied(play.now)) == ("unknown", True)
+    play.wait(2)
     for link in "ab":
         play.send("signal_lost", link)
     play.wait(1)
     states = [event.details["state"] for event in play.of("presence")]
-    assert states == ["still", "moving", "still", "empty", "unknown"]
+    assert states == ["still", "moving", "still", "unknown", "empty", "unknown"]
 
 
 @pytest.mark.parametrize(

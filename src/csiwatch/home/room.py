@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from csiwatch.events import Event
-from csiwatch.home.occupancy import Occupancy
+from csiwatch.home.occupancy import FALLBACK_HOLD_S, Occupancy
 from csiwatch.home.sightings import Sightings
 
 BLIND_S = 30.0
@@ -30,6 +30,7 @@ class WatchedRoom:
         """How many unbroken motions there have been."""
         self._watching: set[str] = set()
         self._presences = dict.fromkeys(links, "unknown")
+        self._doubted_until: dict[str, float] = {}  # links that were lost while they saw somebody
         self._sightings, self._still_since = Sightings(), now
         self._latest = Event("", links[0], 0.0)
         self._watched_at, self._is_reported_blind = now, False
@@ -65,6 +66,8 @@ class WatchedRoom:
         elif event.kind == "motion_end":
             self.moving.pop(link, None)
             self._still_since = now
+        elif event.kind == "signal_lost" and self._presences[link] in ("moving", "still"):
+            self._doubted_until[link] = now + FALLBACK_HOLD_S
         if event.kind in ("motion_start", "signal_back", "signal_lost"):
             self.set_watching(link, event.kind != "signal_lost")
         return [event]
@@ -89,6 +92,8 @@ class WatchedRoom:
 
     def _review_presence(self, now: float) -> list[Event]:
         seen = {self._presences[link] for link in self._watching}
+        if any(now < self._doubted_until.get(link, now) for link in self.down):
+            seen.add("unknown")  # the others may never have seen that person
         states = (state for state in ("moving", "still", "unknown", "empty") if state in seen)
         before, self.presence = self.presence, next(states, "unknown")
         self.occupancy.note(self.presence, now)
