@@ -152,3 +152,18 @@ def test_links_that_cannot_be_told_apart_are_refused():
 def test_links_that_ask_for_any_port_get_one_each():
     with sharing(a={}, b={}) as monitor:
         assert len({link.source.socket.getsockname() for link in monitor.links.values()}) == 2
+
+
+def test_a_board_that_comes_back_under_an_earlier_address_gets_its_link_back(monkeypatch):
+    monkeypatch.setattr(boards, "HANDOVER_S", 0.0)
+    monkeypatch.setattr(boards, "BYSTANDER_S", 0.0)
+    datagrams = [*ruview_datagrams([EMPTY.record()[:30]])]
+    with sharing(hall={"node": 1}) as monitor, ExitStack() as stack:
+        port, link = monitor.ports[PORT], monitor.links["hall"].source
+        first, second = (stack.enter_context(socket.socket(type=socket.SOCK_DGRAM)) for _ in "ab")
+        for radio, total in ((first, 30), (second, 30), (first, 60)):
+            for datagram in datagrams:
+                radio.sendto(datagram, port.socket.getsockname())
+            own = radio.getsockname()[1]
+            eventually(lambda own=own: link.peer and link.peer.key.port == own)
+            eventually(lambda total=total: link.peer.datagrams == total)

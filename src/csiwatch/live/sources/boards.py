@@ -166,6 +166,7 @@ class SharedPort:
                 node = host_number(host) & 0xFF
             key = PeerKey(host, port, node, board.sender if board.sender in self._senders else None)
             peer = self._latest[host, port] = self._peers.get(key) or self._meet(key, now)
+        peer.first_heard = min(peer.first_heard, now)
         peer.heard, peer.datagrams = now, peer.datagrams + 1
         peer.format = board.format or peer.format
         return peer
@@ -196,6 +197,8 @@ class SharedPort:
             link.peer.link = None
             if link.peer.datagrams >= _ONE_SHOTS:
                 link.put(Break.RESTART)
+                # It was silent meanwhile, so if it returns it is new, and no bystander.
+                link.peer.first_heard = math.inf
         link.peer, peer.link = peer, link
         return link
 
