@@ -39,3 +39,17 @@ def seconds_until_loss(source, *stretches):
 )
 def test_only_what_cannot_be_a_radio_gets_more_patience(source, stretches, expected):
     assert seconds_until_loss(source, *stretches) == expected
+
+
+@pytest.mark.parametrize(
+    ("seconds", "pace", "last_s", "is_stored"),
+    [(5, 1, 0, False), (600, 1, 0.5, False), (5, 100, 0, True), (600, 3, 0, True)],
+)
+def test_a_short_run_or_a_last_flush_is_no_stored_capture(seconds, pace, last_s, is_stored):
+    silence = SilenceTimer(Pipe("named"), 3.0)
+    silence.wait(2)
+    for _ in range(10 * seconds):
+        silence.wait(0.1 / pace)
+        silence.hear(0.1)
+    silence.hear(last_s)
+    assert silence.is_ahead == is_stored

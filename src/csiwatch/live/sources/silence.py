@@ -16,6 +16,7 @@ class SilenceTimer:
         """What has arrived meanwhile, without being new CSI."""
         self._source, self._limit_s = source, limit_s
         self._seconds = self._most_patient = min(0, limit_s - PATIENCE_S)
+        self._heard_s = self._waited_s = 0.0  # since the first packet
         # Opening a long file, or compiling its reader, says nothing about a radio.
         self._counts = source.punctual and not source.replayed
 
@@ -26,17 +27,20 @@ class SilenceTimer:
     def wait(self, seconds: float) -> None:
         if self._counts:
             self._seconds += seconds
+        if self._heard_s:
+            self._waited_s += seconds
 
     def hear(self, seconds: float) -> None:
         """New CSI has come, which covers `seconds` on the capture's clock."""
         self._counts, self.bytes = self._source.punctual, 0
+        self._heard_s += seconds
         left = self._seconds - seconds / _STORED_PACE if self._source.piped else 0
         self._seconds = min(max(left, self._most_patient), 0)
 
     @property
     def is_ahead(self) -> bool:
         """Whether the data came faster than a radio can send, as a stored capture does."""
-        return self._seconds < 0
+        return self._heard_s > _STORED_PACE * self._waited_s
 
     def restart(self) -> None:
         self._seconds, self.bytes = 0, 0
