@@ -120,3 +120,13 @@ def test_a_full_outbox_gives_up_strangers_last(monkeypatch):
         box.add(walk_event("undecided"))
         box.add(Event("motion_start", "hall", 1))
     assert (len(box), box.first()) == (3, stranger)
+
+
+def test_a_walk_that_awaited_json_does_not_stop_ntfy(receiver, tmp_path, no_farewell):
+    receiver.answer = lambda event: 503
+    with running(Feed(), webhook=receiver.url, site=tmp_path) as monitor:
+        monitor.home.take(walk_event("stranger"))
+    receiver.answer = lambda event: 200
+    with running(Feed(), webhook=receiver.url, site=tmp_path, webhook_format="ntfy") as monitor:
+        eventually(lambda: monitor._crash or not monitor._receivers[0].unsent)
+    assert receiver.accepted[-1].startswith("Alarm: a stranger walked")

@@ -57,7 +57,9 @@ class Webhook:
         delays = retry_delays()
         while not stop.is_set():
             if event := self.outbox.first(wait_s=0.2):
-                if self._deliver(event):
+                if not self.offer(event):  # left by a run with another format
+                    self.outbox.done(event)
+                elif self._deliver(event):
                     delays = retry_delays()
                 else:
                     stop.wait(next(delays))
