@@ -98,3 +98,8 @@ def test_a_secret_comes_from_the_environment_or_a_file(tmp_path, monkeypatch):
 def test_a_home_that_is_not_known_is_an_ordinary_folder(tmp_path):
     (tmp_path / "live.toml").write_text("site = '~no-such-user/home'")
     assert load_config(["-"], tmp_path / "live.toml").site == tmp_path / "~no-such-user/home"
+
+
+def test_the_keyword_name_names_the_monitor_and_not_its_links():
+    config = load_config(["a=x", "b=y"], name="flat")
+    assert (config.name, [link.name for link in config.links]) == ("flat", ["a", "b"])

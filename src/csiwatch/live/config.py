@@ -166,7 +166,8 @@ def load_config(sources: Sequence[str] = (), file: Path | None = None, **options
         name, source = _named(text, taken={link["name"] for link in links})
         links.append({"name": name, "source": source})
     given = {key: value for key, value in options.items() if value is not None}
-    of_links = {key: given.pop(key) for key in LinkConfig.__struct_fields__ if key in given}
+    link_keys = {*LinkConfig.__struct_fields__} - {*Config.__struct_fields__}
+    of_links = {key: given.pop(key) for key in link_keys & given.keys()}
     checked = [_checked(link | of_links, LinkConfig, f"link {link['name']}: ") for link in links]
     settings = {"webhook": secret("WEBHOOK_URL")} | settings | given | {"links": checked}
     if isinstance(rooms := settings.get("rooms"), dict):
