@@ -1,8 +1,11 @@
 """Rooms and the alarm, through the command and a running monitor."""
 
 import json
+import threading
+import time
 from functools import partial
 
+import numpy as np
 import pytest
 
 from csiwatch import Site
@@ -10,6 +13,7 @@ from csiwatch.errors import InputError
 from csiwatch.home import room
 from csiwatch.live import monitor as monitor_module
 from csiwatch.live.config import load_config
+from csiwatch.live.residents import Residents
 from csiwatch.simulation import Home
 from tests.live import parts
 from tests.live.parts import Feed, capture, eventually, running, walk_event, watching
@@ -182,3 +186,42 @@ def test_bad_rooms_are_refused(tmp_path, text, message):
     (tmp_path / "live.toml").write_text(text)
     with pytest.raises(InputError, match=message):
         load_config(["a=x", "b=y"], tmp_path / "live.toml")
+
+
+@pytest.mark.parametrize("options", [(), ("--mode", "off")])
+def test_a_replay_leaves_the_alarm_of_the_radios_alone(cli, tmp_path, evening, options):
+    site = tmp_path / "site"
+    with running(Feed(), site=site, exit_delay_s=0) as monitor:
+        monitor.home.set_mode("away")
+    assert cli("live", evening, "--site", site, *options).status == 0
+    with running(Feed(), site=site) as monitor:
+        monitor.home.tick()
+        assert monitor.home.house.alarm.state == "armed_away"
+
+
+def test_a_walk_that_falls_due_as_the_input_ends_keeps_its_verdict(site, monkeypatch):
+    feeds, is_due = {"a": Feed(), "b": Feed()}, threading.Event()
+    for feed in feeds.values():
+        feed.endless = False
+    rooms = {"hall": {"links": ["a", "b"]}}
+    config = load_config(["a=-", "b=b"], site=site, rooms=rooms, dashboard="off", silence_s=1000)
+    submit = Residents.submit
+
+    def slowly(*arguments, **options):
+        is_due.set()
+        time.sleep(1)
+        return submit(*arguments, **options)
+
+    monkeypatch.setattr(Residents, "submit", slowly)
+    with watching(config, sources=feeds) as monitor:
+        feeds["b"].send(PACKETS.between(0, 3))
+        eventually(lambda: monitor.links["b"].state == "still")
+        for part in np.array_split(np.arange(len(PACKETS)), 90):
+            if "motion_end" not in parts.kinds(monitor.recent.copy()):
+                feeds["a"].send(PACKETS[part[0] : part[-1] + 1])
+                eventually(lambda n=part[-1]: monitor.links["a"].health()["packets"] > n)
+        assert is_due.wait(parts.PATIENCE_S)
+        for feed in feeds.values():
+            feed.send(None)
+        eventually(monitor._ended.is_set)
+    assert "walk" in parts.kinds(monitor.seen)

@@ -10,6 +10,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 import csiwatch
 from csiwatch.errors import InputError
+from csiwatch.live.config import load_config
 from csiwatch.live.outputs.mqtt import devices, discovery, publisher
 from csiwatch.live.outputs.mqtt.topics import Topics
 from tests.live import parts
@@ -191,6 +192,20 @@ def test_forget_clears_the_broker_or_says_that_it_could_not(broker, site, cli):
         assert not any(b"Ada" in message.payload for message in heard.messages)
     broker.stop()
     assert "could not be cleared" in cli("forget", "Ben", "--site", site).err
+
+
+def test_forget_clears_a_link_that_the_settings_no_longer_have(broker, site, cli):
+    broker.start()
+    with listening(broker) as heard, running(Feed(), mqtt=broker.url, site=site) as monitor:
+        monitor.home.take(walk_event("resident", "Ada"))
+        heard.until(last_walker="Ada")
+    renamed = load_config(["porch=-"], mqtt=broker.url, site=site, dashboard="off")
+    with parts.watching(renamed, sources={"porch": Feed()}):
+        pass
+    assert "cleared from the MQTT broker too" in cli("forget", "Ada", "--site", site).err
+    with listening(broker) as heard:
+        assert heard.retained()
+        assert not any(b"Ada" in message.payload for message in heard.messages)
 
 
 def test_a_restarted_broker_gets_the_state_and_the_alerts_it_missed(broker, monkeypatch):

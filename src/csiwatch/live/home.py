@@ -12,6 +12,8 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from csiwatch.errors import InputError
 from csiwatch.events import Event
 from csiwatch.home.alarm import Mode
@@ -75,7 +77,10 @@ class LiveHome:
             logger.info(f"mode: {saved.house.mode}, as it was last set")
         unedited = saved.configured.items() & self._configured.items()
         self._set({key: saved.adjusted[key] for key, _ in unedited})
-        self._broker = self._broker or saved.broker
+        if saved.broker:  # it may still retain a name under a link that has gone
+            broker = self._broker or saved.broker
+            links = tuple(sorted({*broker.links, *saved.broker.links}))
+            self._broker = structs.replace(broker, links=links)
 
     def recall(self, walks: Sequence[Event]) -> None:
         """The rooms' last walks as the site has them, where they may have been corrected."""
@@ -141,7 +146,9 @@ class LiveHome:
 
     def finish(self, *, for_good: bool) -> None:
         """Judge the last walks. If the input has ended `for_good`, nobody can disarm any more."""
-        self._submit(self.house.due_walks(math.inf))
+        with self._lock:
+            walks = self.house.due_walks(math.inf)
+        self._submit(walks)
         if self.residents:
             self.residents.wait()
         with self._changing() as events:

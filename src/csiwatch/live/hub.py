@@ -60,6 +60,7 @@ class Hub:
         self.waterfalls = {link.name: Waterfall() for link in config.links}
         self.recent: deque[Event] = deque(maxlen=RECENT_EVENTS)
         self._log: EventLog | None = None
+        self._saved_as = config.name
         self._receivers: list[Output] = []
         self._settings_trouble = Trouble("settings")
         self._deliver, self._publishing = deliver, Lock()
@@ -88,7 +89,7 @@ class Hub:
             if self._log:
                 self._log.add_together(
                     [(it, [box.receiver for box in boxes if it.is_alert]) for it, boxes in routes],
-                    (self.config.name, state) if state else None,
+                    (self._saved_as, state) if state else None,
                 )
             for event, outboxes in routes:
                 for outbox in outboxes:

@@ -97,6 +97,8 @@ class Monitor(Hub):
         # Optional parts are imported here: a plain run should not wait for their libraries.
         config = self.config
         sources = {link.name: self._open(link) for link in config.links}
+        if all(source.replayed for source in sources.values()):
+            self._saved_as += monitors.OF_REPLAYS
         self._open_site()
         at_once = [it.name for it in config.links if sources[it.name].replayed and not it.speed]
         lockstep = Lockstep(at_once)
@@ -130,7 +132,7 @@ class Monitor(Hub):
         self.home.residents = Residents(site)
         self._cleanup.callback(self.home.residents.close)
         with transaction(site) as database:
-            if saved := monitors.load(database).get(self.config.name):
+            if saved := monitors.load(database).get(self._saved_as):
                 self.home.restore(saved)
                 walks = [room.last_walk for room in saved.house.rooms.values() if room.last_walk]
                 self.home.recall(site_events.find(database, walks))
@@ -182,13 +184,13 @@ class Monitor(Hub):
 
     def _start(self) -> None:
         helpers = [self._spawn(receiver.run, self._stop_receivers) for receiver in self._receivers]
-        helpers += [self._spawn(self._keep_time), self._spawn(self._keep_house)]
+        helpers.append(self._spawn(self._keep_house))
         for port in self.ports.values():
             self._spawn(port.run, self._stop)
         for link in self.links.values():
             self._spawn(link.read, self._stop)
         watchers = [self._spawn(self._watch, link) for link in self.links.values()]
-        self._cleanup.callback(self._shut_down, self._spawn(self._end_after, watchers), helpers)
+        self._cleanup.callback(self._shut_down, self._spawn(self._keep_time, watchers), helpers)
 
     def _spawn(self, work: Callable[..., None], *arguments: object) -> Thread:
         """A thread's crash ends the whole monitor: half of one would look like a quiet home."""
@@ -218,16 +220,16 @@ class Monitor(Hub):
             if len(self.links) > 1 and not self._stop.is_set():
                 link.abandon("the input ended")
 
-    def _end_after(self, watchers: list[Thread]) -> None:
+    def _keep_time(self, watchers: list[Thread]) -> None:
+        """One thread ticks and finishes, so that no tick holds a walk when the run ends."""
         for watcher in watchers:
-            watcher.join()
+            watcher.join(home.TICK_S)
+            while watcher.is_alive():
+                self.home.tick([name for name, link in self.links.items() if link.is_stalled])
+                watcher.join(home.TICK_S)
         self.home.finish(for_good=not self._stop.is_set())
         self._ended.set()
         self._unread.put(None)
-
-    def _keep_time(self) -> None:
-        while not (self._stop.wait(home.TICK_S) or self._ended.is_set()):
-            self.home.tick([name for name, link in self.links.items() if link.is_stalled])
 
     def _keep_house(self) -> None:
         while not self._stop_receivers.wait(HOUSEKEEPING_S):

@@ -8,6 +8,9 @@ from csiwatch.home.alarm import Mode
 from csiwatch.home.house import SavedHouse
 from csiwatch.site.database import SiteError
 
+OF_REPLAYS = "/replays"
+"""Ends the key of a monitor that only plays files, which must not arm or disarm the radios'."""
+
 
 class BrokerAddress(msgspec.Struct, frozen=True):
     """Where names were published, so that `forget` can clear them. It holds no password."""

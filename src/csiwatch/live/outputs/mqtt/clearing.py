@@ -31,7 +31,8 @@ def clear_name(site: Path, name: str) -> bool:
 
     with transaction(site) as database:
         brokers = {key: it.broker for key, it in monitors.load(database).items() if it.broker}
-    for monitor, broker in brokers.items():
+    for key, broker in brokers.items():
+        monitor = key.removesuffix(monitors.OF_REPLAYS)
         devices = _devices(monitor, broker.links, broker.discovery_prefix)
         _clear(Broker(broker.url, broker.ca), devices, holds_name)
     return bool(brokers)
