@@ -1,20 +1,27 @@
-from csiwatch.live.dashboard import server as dashboard
+from urllib.parse import urlsplit
+
 from csiwatch.live.demo import demo_monitor
 from tests.live import parts
-from tests.live.parts import kinds
 
 
-def test_the_demo_is_one_unbroken_stream_with_a_verdict_for_each_walk(site, monkeypatch, receiver):
+def test_the_demo_has_three_rooms_residents_a_stranger_and_an_alarm(
+    tmp_path, monkeypatch, receiver
+):
     monkeypatch.setenv("CSIWATCH_WEBHOOK_URL", receiver.url)
-    monkeypatch.setattr(dashboard, "DEFAULT_PORT", 0)
-    seen = []
-    with demo_monitor(parts.home(), site, people=2, day=0, speed=200) as monitor:
-        monitor.links["simulated-hall"].source.punctual = False  # the test machine may stall
-        assert monitor.dashboard_url
-        for event in monitor.events():
-            seen += [] if event.kind == "alarm" else [event]
-            if len(kinds(seen)) == 12:
-                break
-    assert kinds(seen) == ["motion_start", "motion_end", "walk"] * 4
-    assert {event.person for event in seen if event.kind == "walk"} == {"Ada", None}
+    with parts.hold_port() as holder:
+        port = holder.getsockname()[1]
+        monitor = demo_monitor(0, tmp_path, port=port, speed=100)
+        seen = []
+        with monitor:
+            for link in monitor.links.values():
+                link.source.punctual = False  # the test machine may stall
+            assert urlsplit(monitor.dashboard_url).port == port
+            for event in monitor.events():
+                seen.append(event)
+                if event.kind == "alarm" or event.time_s > 400:
+                    break
+    assert seen[-1].details == {"room": "hall", "mode": "home", "cause": "stranger"}
+    moved = {event.link for event in seen if event.kind == "motion_start"}
+    assert moved == {"hall", "kitchen", "living_room"}
+    assert {event.person for event in seen if event.verdict == "resident"} == {"Ada", "Ben"}
     assert not receiver.requests  # a simulated stranger must not raise a real alarm

@@ -156,7 +156,7 @@ def test_one_enrolment_teaches_every_link_that_sees_it(tmp_path):
         silence_s=1000,
     )
     with watching(config, sources=feeds) as monitor:
-        monitor.residents.begin("Ada", "hall")
+        (enrolment := monitor.residents.enrolment).begin("Ada", "hall")
         walks = {link: home.walk(0, still_s=4).record() for link, home in homes.items()}
         for second in range(18):
             for link, feed in feeds.items():
@@ -165,8 +165,8 @@ def test_one_enrolment_teaches_every_link_that_sees_it(tmp_path):
                     eventually(
                         lambda at=part.times[-1], it=monitor.pipelines[link]: it.last_time >= at
                     )
-        eventually(lambda: monitor.residents.progress()["walks"])
-        monitor.residents.save()
+        (walk,) = eventually(lambda: enrolment.batch.walks)
+        enrolment.save(enrolment.batch.id, [walk.id])
     assert Site(tmp_path).people()[0].walks == 1
     assert len(Site(tmp_path).serving().recogniser.packet_shapes) == 2
 

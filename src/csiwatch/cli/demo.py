@@ -28,26 +28,32 @@ def demo(
     ] = Path("csiwatch-demo"),
     seed: Annotated[int, typer.Option(help="Chooses the home, its radio and its people.")] = 0,
     live: Annotated[
-        bool, typer.Option("--live", help="Play the home in real time, with the dashboard.")
+        bool, typer.Option("--live", help="Play a home of three rooms, with the dashboard.")
     ] = False,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="The dashboard's port, with --live.")
+    ] = None,
 ) -> None:
     """Run the whole product on a simulated home, and draw a picture of it."""
     from csiwatch import Site
     from csiwatch.simulation import Home
 
+    if port is not None and not live:
+        raise InputError("--port is the dashboard's, so it needs --live")
     home, site_folder = Home(seed), folder / f"simulated-home-{seed}"
     if any(folder.glob("evening.*")) and not any(folder.glob("simulated-home-*")):
         raise InputError(f"{folder} holds files that the demo would replace: choose another folder")
     notice("Simulating a home. The first run also compiles the inner loops, which takes a while.")
-    site = Site(site_folder)
-    _enrol(site, home)
     if live:
         from csiwatch.cli.live import watch
         from csiwatch.live.demo import demo_monitor
 
+        monitor = demo_monitor(seed, folder / f"simulated-rooms-{seed}", port=port)
         notice("Open the dashboard. Ctrl-C ends the demo.")
-        watch(demo_monitor(home, site_folder, people=len(_PEOPLE), day=_ENROLMENT_DAYS))
+        watch(monitor)
     else:
+        site = Site(site_folder)
+        _enrol(site, home)
         _judge_an_evening(site, home, folder)
         _watch_a_sitter(seed, folder)
 

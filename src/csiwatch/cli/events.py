@@ -27,6 +27,7 @@ Kind = Literal[
     "mode",
     "blind",
     "watched",
+    "not_watching",
     "signal_lost",
     "signal_back",
     "overload",
@@ -38,7 +39,7 @@ _SUFFIXES = {".csv": "csv", ".jsonl": "json"}
 _COLUMNS = (
     *("time", "link", "event", "time_s", "start_s", "end_s"),
     *("verdict", "person", "score", "reason", "dropped", "capture_time", "id"),
-    *("room", "state", "mode", "cause"),
+    *("room", "state", "mode", "cause", "since"),
 )
 
 
@@ -122,6 +123,7 @@ def _table(found: Iterable[Event]) -> Iterator[str]:
             event.notification or details.get("state") or details.get("mode"),
             None if event.verdict in ("resident", "stranger") else details.get("reason"),
             f"{details['dropped']} packets dropped" if "dropped" in details else None,
+            f"since {details['since']}" if "since" in details else None,
             "corrected" if details.get("corrected") else None,
             f"id {event.id}" if event.kind == "walk" else None,
         ]

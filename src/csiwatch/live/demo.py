@@ -1,36 +1,100 @@
-"""A monitor of the simulated home."""
+"""A monitor of a simulated home: people cross a hall and a kitchen, and sit in a living room."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+import numpy as np
+
+from csiwatch.identity.walks import View
 from csiwatch.live.config import Config, LinkConfig
 from csiwatch.live.monitor import Monitor
 from csiwatch.live.sources import Replay
+from csiwatch.pipeline import Pipeline
 from csiwatch.recording import Recording
-from csiwatch.simulation import Home
+from csiwatch.simulation import Home, rest
+from csiwatch.site.people import ENOUGH_WALKS
+from csiwatch.site.site import Site
 
+_RESIDENTS = ("Ada", "Ben")
+_STRANGER = len(_RESIDENTS)
+# Who crosses a room in turn, and for how many seconds it then stays empty.
+_TURNS = {
+    "hall": ((0, 12), (1, 70), (_STRANGER, 4), (_STRANGER, 70), (1, 20), (0, 70)),
+    "kitchen": ((1, 60), (0, 25), (0, 75)),
+}
 _STILL_S = 3.5
+_OUTAGE = "kitchen", 2, 12.0  # that room's board is silent after each such turn, for so long
 
 
-def demo_monitor(home: Home, site: Path, *, people: int, day: int, speed: float = 1.0) -> Monitor:
-    """`people` cross the hall in turn for ever. The last, a stranger, is who an enrolment gets."""
+def demo_monitor(seed: int, site: Path, *, port: int | None = None, speed: float = 1.0) -> Monitor:
+    """Enrols the residents if the site has none. Whoever else is enrolled is the stranger."""
 
-    def walker(turn: int) -> int:
-        is_enrolling = monitor.residents and monitor.residents.progress()
-        return people - 1 if is_enrolling else turn % people
+    def enrolling(room: str) -> int | None:
+        assert monitor.residents
+        if not (batch := monitor.residents.enrolment.awaited_in(room)):
+            return None
+        return _RESIDENTS.index(batch.name) if batch.name in _RESIDENTS else _STRANGER
 
-    config = Config([LinkConfig("simulated-hall", "simulation", speed=speed)], site=site)
-    source = Replay(_passages(home, day, walker), speed=speed)
-    monitor = Monitor(config, sources={config.links[0].name: source})
+    halls = {room: Home(seed, hall=number) for number, room in enumerate(_TURNS)}
+    if not Site(site).people():
+        _enrol(Site(site), halls)
+    streams = {room: _passages(room, home, enrolling) for room, home in halls.items()}
+    streams["living_room"] = _sitter(seed)
+    links = [LinkConfig(it, "simulation", speed=speed, verdicts=it in halls) for it in streams]
+    address = None if port is None else str(port)
+    monitor = Monitor(
+        Config(links, name="demo", site=site, dashboard=address, exit_delay_s=15, entry_delay_s=15),
+        sources={room: Replay(stream, speed=speed) for room, stream in streams.items()},
+    )
     return monitor
 
 
-def _passages(home: Home, day: int, walker: Callable[[int], int]) -> Iterator[Recording]:
-    elapsed = 0.0
+def _enrol(site: Site, halls: dict[str, Home]) -> None:
+    for number, name in enumerate(_RESIDENTS):
+        walks: list[Sequence[View]] = []
+        for room, home in halls.items():
+            for take in range(ENOUGH_WALKS):
+                packets = home.walk(number, take=take, still_s=_STILL_S).record()
+                events = Pipeline(room, walks=True).run([packets])
+                walks += [[View.of(it)] for it in events if it.kind == "walk"]
+        site.enroll_walk(name, *walks)
+
+
+def _passages(room: str, home: Home, enrolling: Callable[[str], int | None]) -> Iterator[Recording]:
+    elapsed, turns = 0.0, _TURNS[room]
+    for take in count(ENOUGH_WALKS):
+        turn = (take - ENOUGH_WALKS) % len(turns)
+        walker, pause_s = turns[turn]
+        if (pupil := enrolling(room)) is not None:
+            walker = pupil
+        walk = home.walk(walker, take=take, still_s=_STILL_S)
+        played_s = 0.0
+        chunks = replace(walk, duration=walk.duration + pause_s).chunks()
+        for second in (second for chunk in chunks for second in _seconds(chunk)):
+            if played_s > walk.duration and enrolling(room) is not None:
+                break
+            played_s = float(second.times[-1])
+            yield _shifted(second, elapsed)
+        elapsed += played_s + 1 / home.radio.rate
+        if (room, turn) == _OUTAGE[:2] and enrolling(room) is None:
+            elapsed += _OUTAGE[2]
+
+
+def _sitter(seed: int) -> Iterator[Recording]:
+    scene = rest(seed, duration=300, arrives=8, leaves=190, rate=30)
     for turn in count():
-        scene = home.walk(walker(turn), day=day, take=turn, still_s=_STILL_S)
-        recording = scene.record().between(0, scene.duration)
-        recording.times += elapsed
-        elapsed += scene.duration
-        yield recording
+        for chunk in scene.chunks():
+            yield _shifted(chunk.between(0, scene.duration), turn * scene.duration)
+
+
+def _seconds(chunk: Recording) -> Iterator[Recording]:
+    starts = np.flatnonzero(np.diff(chunk.times // 1, prepend=-1)).tolist()
+    return (chunk[a:b] for a, b in zip(starts, [*starts[1:], len(chunk)], strict=True))
+
+
+def _shifted(chunk: Recording, seconds: float) -> Recording:
+    shifted = chunk[:]
+    shifted.times = chunk.times + seconds
+    return shifted

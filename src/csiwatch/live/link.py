@@ -53,8 +53,9 @@ class Link:
         self._source_trouble, self._data_trouble = Trouble(self.name), Trouble(self.name)
         self._read_error: CsiwatchError | OSError | None = None
         self._latest: Recording | None = None
-        self._arrivals: deque[tuple[float, int]] = deque(maxlen=1000)
+        self._arrivals: deque[tuple[float, float, int]] = deque(maxlen=1000)
         self._packets = self.received_bytes = 0
+        self.has_ended = False
         self._silence = SilenceTimer(source, config.silence_s)
         self._watched_at, self._ends_at = time.monotonic(), math.inf
         self._reported_drops, self._drops_reported_at = 0, -math.inf
@@ -147,7 +148,8 @@ class Link:
     def health(self) -> dict[str, Any]:
         """How the link is doing. Any thread may ask."""
         now, latest = time.monotonic(), self._latest
-        arrivals = [(at, n) for at, n in self._arrivals.copy() if now - at < _RATE_WINDOW_S]
+        # On the link's own clock, since a backlog is judged faster than it was sent.
+        arrivals = [it[1:] for it in self._arrivals.copy() if now - it[0] < _RATE_WINDOW_S]
         span = arrivals[-1][0] - arrivals[0][0] if arrivals else 0
         rssi = None if latest is None or latest.rssi is None else float(latest.rssi[-1])
         loss = self.pipeline.loss and f"{self.name}: {self.pipeline.loss}"
@@ -204,7 +206,7 @@ class Link:
                     logger.info(f"{self.name}: {note}")
             self._latest, self._watched_at = chunk, time.monotonic()
             self._packets += len(chunk)
-            self._arrivals.append((time.monotonic(), self._packets))
+            self._arrivals.append((time.monotonic(), pipeline.last_time, self._packets))
             if pipeline.heard_until > heard_before:
                 self._silence.hear(pipeline.heard_until - heard_before)
                 self._data_trouble.clear()
@@ -220,6 +222,7 @@ class Link:
         if not self._packets:
             raise InputError("the input ended, and it held no CSI")
         self._report(self.pipeline.finish())
+        self.has_ended = True
 
     def _cause_of_silence(self) -> str:
         if self._silence.bytes:

@@ -11,7 +11,7 @@ from threading import Event as Flag
 from threading import Thread
 
 from csiwatch.errors import CsiwatchError, InputError
-from csiwatch.events import Event
+from csiwatch.events import Event, iso_time
 from csiwatch.live import home
 from csiwatch.live.clock import Lockstep
 from csiwatch.live.config import Config, LinkConfig, secret
@@ -129,14 +129,22 @@ class Monitor(Hub):
         self._log = EventLog(site, keep_days=self.config.keep_days)
         self._log.maintain()
         self.recent.extend(site_events.stored_events(site, last=RECENT_EVENTS))
-        self.home.residents = Residents(site)
+        self.home.residents = Residents(site, monitor=self.config.name)
         self._cleanup.callback(self.home.residents.close)
         with transaction(site) as database:
             if saved := monitors.load(database).get(self._saved_as):
                 self.home.restore(saved)
                 walks = [room.last_walk for room in saved.house.rooms.values() if room.last_walk]
                 self.home.recall(site_events.find(database, walks))
+        if saved:
+            self._store_downtime(saved.unix)
         self._follow_site()
+
+    def _store_downtime(self, saved_unix: float) -> None:
+        """For the history alone, which would otherwise look quiet. No receiver hears of it."""
+        assert self._log
+        since = max([saved_unix, *(it.unix for it in self.recent if it.link in self.pipelines)])
+        self._log.add(Event("not_watching", "", 0.0, {"since": iso_time(since)}))
 
     def _add_link(self, link: LinkConfig, source: LiveSource, lockstep: Lockstep | None) -> None:
         config, recorder = self.config, None

@@ -2,43 +2,26 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from queue import Queue
 from threading import Event as Flag
-from threading import Lock, Thread
-from typing import Any
+from threading import Thread
 
-from csiwatch.errors import CsiwatchError, InputError
+from csiwatch.errors import CsiwatchError
 from csiwatch.identity.recogniser import undecided
 from csiwatch.identity.verdict import Verdict
 from csiwatch.identity.walks import View
+from csiwatch.live.enrolment import GuidedEnrolment
 from csiwatch.live.trouble import Trouble, logger
-from csiwatch.site.names import check_name
-from csiwatch.site.people import ENOUGH_WALKS
 from csiwatch.site.site import Site
 
-ENROLMENT_S = 900.0
-"""An enrolment that nobody finishes is dropped after this long, since it suspends verdicts."""
 LEARN_EVERY_S = 10.0
 _MOST_WAITING = 64  # walks; only a replayed file comes faster than they are judged
 
 OnVerdict = Callable[[Verdict | None], object]
-
-
-@dataclass
-class Collection:
-    """The walks of an enrolment that is not saved yet."""
-
-    name: str
-    link: str
-    walks: list[Sequence[View]] = field(default_factory=list)
-    note: str | None = None
-    deadline: float = field(default_factory=lambda: time.monotonic() + ENROLMENT_S)
 
 
 class Residents:
@@ -47,14 +30,14 @@ class Residents:
     Any thread may call this. Changes by other processes show at the next walk or `refresh`.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, monitor: str = "home") -> None:
         self.site = Site(folder)
         self.people, self.at_home = self.site.people(), self.site.at_home()
         self._learning_trouble, self._keeping_trouble = Trouble("learning"), Trouble("judged walks")
         if not self.people:
             logger.info(f"{folder} has no residents yet, so walks get no verdict")
-        self._enrolment: Collection | None = None
-        self._lock, self._closing = Lock(), Flag()
+        self.enrolment = GuidedEnrolment(self.site, monitor)
+        self._closing = Flag()
         self._waiting: Queue[Callable[[], None] | None] = Queue(_MOST_WAITING)
         self._crash: Exception | None = None
         for work in (self._judge, self._learn):
@@ -70,6 +53,7 @@ class Residents:
             raise self._crash
         with suppress(CsiwatchError, OSError):  # the next walk's verdict will name the fault
             self.people, self.at_home = self.site.people(), self.site.at_home()
+            self.enrolment.refresh()
 
     def submit(
         self, views: Sequence[View], *, event: str, unix: float, room: str, on_verdict: OnVerdict
@@ -98,49 +82,6 @@ class Residents:
             self._closing.set()
         if self._crash:
             raise self._crash
-
-    def progress(self) -> dict[str, Any] | None:
-        with self._lock:
-            if not (enrolment := self._current()):
-                return None
-            return {
-                "name": enrolment.name,
-                "link": enrolment.link,
-                "walks": len(enrolment.walks),
-                "wanted": ENOUGH_WALKS,
-                "note": enrolment.note,
-            }
-
-    def begin(self, name: str, link: str) -> None:
-        """Collect the next walks in the room, or on the link, of that name."""
-        with self._lock:
-            if self._current():
-                raise InputError("another enrolment is going on")
-            self._enrolment = Collection(check_name(name), link)
-
-    def discard_last(self) -> None:
-        with self._lock:
-            if enrolment := self._current():
-                del enrolment.walks[-1:]
-
-    def cancel(self) -> None:
-        with self._lock:
-            self._enrolment = None
-
-    def save(self) -> tuple[str, str, list[str]]:
-        """Store the collected walks. Returns the name, the link, and the site's advice.
-
-        This waits for a person's word: alone, it would enrol whoever happened to pass.
-        """
-        with self._lock:
-            enrolment = self._current()
-            if not enrolment or not enrolment.walks:
-                raise InputError("there is no walk to save yet")
-            walks = list(enrolment.walks)
-        saved = self.site.enroll_walk(enrolment.name, *walks)
-        self.refresh()
-        self.cancel()
-        return saved.person.name, enrolment.link, list(saved.notes)
 
     def _judge(self) -> None:
         while job := self._waiting.get():
@@ -177,7 +118,7 @@ class Residents:
         judged: Flag,
     ) -> None:
         self.refresh()
-        if self._collect(views, room) or not self.people:
+        if self.enrolment.collect(views, room) or not self.people:
             announce(None)
             return
         try:
@@ -189,25 +130,3 @@ class Residents:
                 announce(undecided(views[0], str(error)))
         else:
             self._keeping_trouble.clear()
-
-    def _current(self) -> Collection | None:
-        if self._enrolment and time.monotonic() > self._enrolment.deadline:
-            self._enrolment = None
-        return self._enrolment
-
-    def _collect(self, views: Sequence[View], room: str) -> bool:
-        with self._lock:
-            enrolment = self._current()
-            if not enrolment or len(enrolment.walks) >= ENOUGH_WALKS:
-                return False
-            if enrolment.link not in (room, *(view.link for view in views)):
-                return False
-        try:
-            doubt = self.site.check_walk(views)
-        except (CsiwatchError, OSError) as error:
-            enrolment.note = f"That did not count: {error}."
-        else:
-            with self._lock:
-                enrolment.walks.append(views)
-                enrolment.note = doubt and f"Think before you save: {doubt}."
-        return True

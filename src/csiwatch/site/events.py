@@ -12,6 +12,13 @@ from csiwatch.site.database import transaction
 MOST_STORED = 1_000_000
 _LEAP = 0.1  # of the time for which events are kept
 _PAGE = 2000
+# Each is the condition of an index, word for word.
+TOPICS = {
+    "all": "event != 'presence'",
+    "walks": "event = 'walk'",
+    "alerts": "event = 'alarm' OR json_extract(details, '$.verdict') = 'stranger'",
+    "gaps": "event IN ('not_watching', 'blind', 'watched')",
+}
 _SELECT = "SELECT id, uid, unix, link, event, person, details FROM events"
 
 
@@ -39,6 +46,23 @@ def undelivered(database: Connection, receiver: str) -> list[Event]:
 def find(database: Connection, ids: Iterable[str]) -> list[Event]:
     query = f"{_SELECT} WHERE uid IN (SELECT value FROM json_each(?))"
     return [_event(row) for row in database.execute(query, (json.dumps([*ids]),))]
+
+
+def history(
+    database: Connection, topic: str, *, since: float, before: tuple[float, int], most: int
+) -> tuple[list[Event], tuple[float, int] | None]:
+    """A page of one of the `TOPICS`, newest first, and the next page's `before` if there is one.
+
+    `before` is a Unix time, and a row that parts the events of that very time.
+    """
+    rows = database.execute(
+        f"{_SELECT} INDEXED BY history_{topic} WHERE ({TOPICS[topic]})"
+        " AND unix BETWEEN :since AND :unix AND (unix < :unix OR id < :row)"
+        " ORDER BY unix DESC, id DESC LIMIT :most + 1",
+        {"since": since, "unix": before[0], "row": before[1], "most": most},
+    ).fetchall()
+    older = (rows[most - 1][2], rows[most - 1][0]) if len(rows) > most else None
+    return [*map(_event, rows[:most])], older
 
 
 def keep_for(database: Connection, days: float) -> None:

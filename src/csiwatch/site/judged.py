@@ -10,6 +10,7 @@ MOST_LESSONS = 2000
 MOST_LESSONS_OF_A_KIND = 300
 """For each resident, room and source, so that one busy hall does not push out the rest."""
 _BYTES = "(SELECT total(bytes) FROM views WHERE walk_id = walks.id)"
+_IS_JUDGED = "label IS NULL AND batch_id IS NULL"
 _IS_LESSON = "source != 'enrolment'"
 
 
@@ -34,11 +35,11 @@ def keep(
 def prune(database: Connection, now: float) -> None:
     """Delete the judged walks that are past the limits and have taught nothing."""
     database.execute(
-        "DELETE FROM walks WHERE label IS NULL"
+        f"DELETE FROM walks WHERE {_IS_JUDGED}"
         " AND abs(unix - ?) > 86400 * min(?, (SELECT days FROM retention))",
         (now, KEPT_DAYS),
     )
-    _delete_past(database, KEPT_BYTES, "label IS NULL", _BYTES, "ORDER BY id DESC")
+    _delete_past(database, KEPT_BYTES, _IS_JUDGED, _BYTES, "ORDER BY id DESC")
 
 
 def prune_lessons(database: Connection) -> None:

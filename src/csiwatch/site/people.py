@@ -67,10 +67,14 @@ def require(database: Connection, name: str) -> int:
 def find_or_add(database: Connection, name: str) -> int:
     if (person := find(database, name)) is not None:
         return person
-    if len(names(database)) >= MOST_PEOPLE:
-        raise InputError(f"a site holds at most {MOST_PEOPLE} people")
+    check_room_for_one_more(database)
     database.execute("INSERT INTO people (name) VALUES (?)", (check_name(name),))
     return require(database, name)
+
+
+def check_room_for_one_more(database: Connection) -> None:
+    if len(names(database)) >= MOST_PEOPLE:
+        raise InputError(f"a site holds at most {MOST_PEOPLE} people")
 
 
 def rename(database: Connection, old: str, new: str) -> bool:
@@ -91,6 +95,8 @@ def rename(database: Connection, old: str, new: str) -> bool:
         )
         database.execute("DELETE FROM people WHERE id = ?", (person,))
     database.execute("UPDATE events SET person = ? WHERE person = ?", (new, known[person]))
+    for batch in _unsaved_batches(database, old):
+        database.execute("UPDATE batches SET name = ? WHERE id = ?", (new, batch))
     return other not in (None, person)
 
 
@@ -99,8 +105,15 @@ def erase(database: Connection, name: str) -> None:
     person = require(database, name)
     database.execute("UPDATE events SET person = NULL WHERE person = ?", (names(database)[person],))
     database.execute("DELETE FROM people WHERE id = ?", (person,))
+    for batch in _unsaved_batches(database, name):
+        database.execute("DELETE FROM batches WHERE id = ?", (batch,))
     database.execute("DELETE FROM walks WHERE label IS NULL OR label = 'not-a-walk'")
 
 
 def names(database: Connection) -> dict[int, str]:
     return dict(database.execute("SELECT id, name FROM people ORDER BY id"))
+
+
+def _unsaved_batches(database: Connection, name: str) -> list[int]:
+    rows = database.execute("SELECT id, name FROM batches WHERE name IS NOT NULL")
+    return [batch for batch, walker in rows if name_key(walker) == name_key(name)]

@@ -92,6 +92,24 @@ _VERSION_2 = (
     "INSERT INTO household VALUES (0, NULL)",
     # What a monitor needs after a restart, as JSON, under its name. It holds no resident's name.
     "CREATE TABLE monitors (key TEXT PRIMARY KEY, state TEXT NOT NULL)",
+    # Walks that are enrolled together from a monitor. Until they are saved they have no label, and
+    # the batch has its `name`; a walk's `named_id` is then another resident whom it looked like.
+    """CREATE TABLE batches (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        monitor TEXT NOT NULL,
+        room TEXT NOT NULL,
+        name TEXT,
+        saved_unix REAL,
+        added_person INTEGER)""",
+    "ALTER TABLE walks ADD COLUMN batch_id INTEGER REFERENCES batches ON DELETE CASCADE",
+    "CREATE INDEX walks_by_batch ON walks (batch_id) WHERE batch_id IS NOT NULL",
+    # One for each topic of the history, whose page then costs the same however much is stored.
+    "CREATE INDEX history_all ON events (unix) WHERE event != 'presence'",
+    "CREATE INDEX history_walks ON events (unix) WHERE event = 'walk'",
+    """CREATE INDEX history_alerts ON events (unix)
+        WHERE event = 'alarm' OR json_extract(details, '$.verdict') = 'stranger'""",
+    """CREATE INDEX history_gaps ON events (unix)
+        WHERE event IN ('not_watching', 'blind', 'watched')""",
 )
 
 MIGRATIONS = (_VERSION_1, _VERSION_2)

@@ -51,6 +51,14 @@ class Enrolment:
     """What was left out, whether there is enough, and who is easily confused."""
 
 
+@dataclass(frozen=True)
+class CheckedWalk:
+    views: walks.Examined
+    looks_like: str | None
+    is_room_new: bool
+    """The site has walks, but none that this one can be compared with."""
+
+
 class Site:
     """The residents of one home, kept in `folder`. Any thread or process may share it.
 
@@ -140,21 +148,18 @@ class Site:
             notes.append("TFF-IID has not seen these walks: run `csiwatch train` to use it again")
         return Enrolment(added, resident, notes)
 
-    def check_walk(self, motion: Motion) -> str | None:
-        """What a person should know before they enrol a motion, if anything.
+    def check_walk(self, motion: Motion) -> CheckedWalk:
+        """What a person should know before they enrol a motion.
 
         Raises:
             InputError: with the reason, if `enroll_walk` would leave it out.
         """
         light = self._memory.light()
-        views = [features for _, features in _examined(_views(motion), light.packet_shapes)]
-        is_known = any(light.knows(view, name) for view in views for name in light.names)
-        is_learnt = (light.roster.folds >= 0).any()
-        return (
-            "the link changed since the others were enrolled"
-            if is_learnt and not is_known
-            else None
-        )
+        views = _examined(_views(motion), light.packet_shapes)
+        is_known = any(light.knows(view, name) for _, view in views for name in light.names)
+        is_learnt = bool((light.roster.folds >= 0).any())
+        verdict = combine_views([light.weigh_features(view) for _, view in views]).verdict
+        return CheckedWalk(views, verdict.person, is_learnt and not is_known)
 
     def rename(self, old: str, new: str) -> bool:
         """Rename a resident, in stored events too. Returns whether that merged two residents."""

@@ -40,10 +40,14 @@ def enrol(database: Connection, person: int, walks: Sequence[tuple[Examined, str
         known |= dict.fromkeys(digests, person)
         insert(database, views, visit=visit, label="resident", person_id=person, source="enrolment")
         added += 1
+    check_enrolled_count(database)
+    return added
+
+
+def check_enrolled_count(database: Connection) -> None:
     (count,) = database.execute("SELECT count(*) FROM walks WHERE source = 'enrolment'").fetchone()
     if count > MOST_ENROLLED:
         raise InputError(f"a site holds at most {MOST_ENROLLED} enrolled walks")
-    return added
 
 
 def insert(database: Connection, views: Examined, **columns: Any) -> None:

@@ -1,8 +1,13 @@
-"""What the page asks of the monitor."""
+"""The dashboard's URLs."""
 
+import math
+import time
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Literal, TypeVar
 
+import msgspec
+from msgspec import Meta, Struct
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -10,91 +15,93 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from csiwatch.errors import CsiwatchError, InputError
-from csiwatch.events import Event
-from csiwatch.live.dashboard.waterfall import COLUMN_S, COLUMNS
+from csiwatch.errors import CsiwatchError
+from csiwatch.live.dashboard.orders import ORDERS, Answer, Order, residents_of
+from csiwatch.live.dashboard.state import state_of, waterfall_of
 from csiwatch.live.hub import Hub
+from csiwatch.site import batches
+from csiwatch.site import events as site_events
+from csiwatch.site.database import transaction
+
+PAGE_EVENTS = 100
+_WAIT_S = 3.0
+_Query = TypeVar("_Query", bound=Struct)
+
+
+class _StateQuery(Struct):
+    charts: bool = True
+    link: str = ""
+    run: str = ""
+    after: int = -1
+
+
+class _HistoryQuery(Struct):
+    topic: Literal["all", "walks", "alerts", "gaps"] = "all"
+    since: float = -math.inf
+    before: float = math.inf
+    row: Annotated[int, Meta(ge=0, le=2**53)] = 0
 
 
 def application(hub: Hub) -> Starlette:
     async def state(request: Request) -> Response:
-        asked = request.query_params
-        link = hub.links.get(asked.get("link", ""), next(iter(hub.links.values())))
-        same_run = asked.get("run") == hub.run_id
-        try:
-            after = int(asked.get("after", -1)) if same_run else -1
-        except ValueError:
-            raise InputError("after must be a whole number") from None
-        return JSONResponse(
-            {
-                "run": hub.run_id,
-                "links": [each.health() for each in hub.links.values()],
-                "problems": hub.problems(),
-                "waterfall": {
-                    "link": link.name,
-                    "column_s": COLUMN_S,
-                    "width": COLUMNS,
-                    "columns": hub.waterfalls[link.name].after(after),
-                    "motions": list(hub.waterfalls[link.name].motions),
-                },
-                "newest_event": hub.recent[-1].id if hub.recent else None,
-                "site": _site(hub),
-            }
-        )
+        asked, answer = _query(request, _StateQuery), state_of(hub)
+        if asked.charts:
+            after = asked.after if asked.run == hub.run_id else -1
+            answer["waterfall"] = waterfall_of(hub, asked.link, after)
+        return JSONResponse(answer | {"unix": time.time()})
 
     async def events(request: Request) -> Response:
         names = hub.names()
         return JSONResponse([event.naming_only(names).as_dict() for event in hub.recent.copy()])
 
-    async def enrolment(request: Request) -> Response:
-        try:
-            order = await request.json()
-        except (ValueError, RecursionError):
-            order = None
-        if not isinstance(order, dict):
-            raise InputError("send a JSON object")
-        return JSONResponse({"notes": await run_in_threadpool(_enrol, hub, order)})
+    def history(request: Request) -> Response:
+        asked = _query(request, _HistoryQuery)
+        if site := hub.config.site:
+            span = asked.before, asked.row
+            with transaction(site, wait_s=_WAIT_S) as database:
+                found, older = site_events.history(
+                    database, asked.topic, since=asked.since, before=span, most=PAGE_EVENTS
+                )
+        else:
+            kinds = {"alerts": ["alarm"], "gaps": ["blind", "watched"], "walks": []}
+            recent = [it for it in hub.recent.copy() if asked.since <= it.unix < asked.before]
+            found = [it for it in recent[::-1] if it.kind in kinds.get(asked.topic, [it.kind])]
+            older = None
+        cursor = older and {"before": older[0], "row": older[1]}
+        return JSONResponse({"events": [it.as_dict() for it in found], "older": cursor})
+
+    def saved_batches(request: Request) -> Response:
+        with transaction(residents_of(hub).site.folder, wait_s=_WAIT_S) as database:
+            return JSONResponse([*map(asdict, batches.saved(database))])
+
+    async def order(request: Request) -> Response:
+        if not (kind := ORDERS.get(request.path_params["name"])):
+            return PlainTextResponse(f"the orders are {', '.join(ORDERS)}", 404)
+        given = msgspec.json.decode(await request.body(), type=kind)
+        return JSONResponse(await run_in_threadpool(carry_out, given) or {})
+
+    def carry_out(given: Order) -> Answer:
+        answer = given.carry_out(hub)
+        if hub.residents:
+            hub.residents.refresh()
+        return answer
 
     async def refuse(request: Request, error: Exception) -> Response:
         return PlainTextResponse(str(error), 400)
 
+    bad_input = CsiwatchError, msgspec.MsgspecError, UnicodeError
     return Starlette(
         routes=[
             Route("/api/state", state),
             Route("/api/events", events),
-            Route("/api/enrolment", enrolment, methods=["POST"]),
+            Route("/api/history", history),
+            Route("/api/batches", saved_batches),
+            Route("/api/{name:path}", order, methods=["POST"]),
             Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
         ],
-        exception_handlers={CsiwatchError: refuse},
+        exception_handlers=dict.fromkeys(bad_input, refuse),
     )
 
 
-def _site(hub: Hub) -> dict[str, Any] | None:
-    if not (residents := hub.residents):
-        return None
-    people = [{"name": p.name, "walks": p.walks, "enough": p.enough} for p in residents.people]
-    return {"people": people, "enrolment": residents.progress()}
-
-
-def _enrol(hub: Hub, order: dict[str, Any]) -> list[str]:
-    if not (residents := hub.residents):
-        raise InputError("start csiwatch live with --site DIR to enrol somebody")
-    match order:
-        case {"action": "begin", "name": str(name), "link": str(link)} if link in hub.links:
-            if not hub.config.link(link).verdicts:
-                raise InputError(f"{link} has verdicts = false: choose another link")
-            residents.begin(name, link)
-        case {"action": "discard"}:
-            residents.discard_last()
-        case {"action": "cancel"}:
-            residents.cancel()
-        case {"action": "save"}:
-            name, link, notes = residents.save()
-            time_s = hub.links[link].pipeline.heard_until
-            hub.publish(Event("enrolled", link, time_s, person=name))
-            return notes
-        case _:
-            raise InputError(
-                "the action is begin (with a name and a link), discard, cancel or save"
-            )
-    return []
+def _query(request: Request, kind: type[_Query]) -> _Query:
+    return msgspec.convert(dict(request.query_params), kind, strict=False)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from ipaddress import ip_address
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _LARGEST_BODY = 4096
@@ -21,6 +21,11 @@ _HEADERS = {
 _FRAMED = {
     name: it.replace("ancestors 'none'", "ancestors 'self'") for name, it in _HEADERS.items()
 }
+_ONLY_LOCAL_PAGE = (
+    '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">'
+    "<title>csiwatch</title><h1>Only on its own machine</h1>"
+    "<p>To open this dashboard from here, give it a password in CSIWATCH_DASHBOARD_TOKEN."
+)
 
 
 def is_loopback(host: str) -> bool:
@@ -55,6 +60,8 @@ class Guard:
         is_proxied = "forwarded" in headers or "x-forwarded-for" in headers
         is_local = is_loopback(peer) and is_loopback(_without_port(host)) and not is_proxied
         if not (self._token or is_signed_in or is_local):
+            if _wants_page(headers):
+                return HTMLResponse(_ONLY_LOCAL_PAGE, 403)
             return PlainTextResponse("Without a token, only localhost is served.", 403)
         is_foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin") or (
             headers.get("origin", f"http://{host}") not in (f"http://{host}", f"https://{host}")
@@ -62,9 +69,11 @@ class Guard:
         # A link to the page is harmless: the site that holds the link cannot read it.
         if is_foreign and (scope["method"], scope["path"]) != ("GET", "/"):
             return PlainTextResponse("Other sites may not use this dashboard.", 403)
-        token = None if is_signed_in else self._token
+        token = None if is_signed_in or _is_page_itself(scope, headers) else self._token
         if token and not hmac.compare_digest(_offered(headers), token.encode()):
-            challenge = {"WWW-Authenticate": 'Basic realm="csiwatch", charset="UTF-8"'}
+            # A Basic challenge would open the browser's own prompt over the page's sign-in.
+            scheme = "Bearer" if "x-requested-with" in headers else "Basic"
+            challenge = {"WWW-Authenticate": f'{scheme} realm="csiwatch", charset="UTF-8"'}
             return PlainTextResponse("Give the token as the password.", 401, challenge)
         if scope["method"] not in ("GET", "HEAD"):
             # No browser sends this type to another site without asking first.
@@ -74,6 +83,18 @@ class Guard:
             if "transfer-encoding" in headers or int(size or 0) > _LARGEST_BODY:
                 return PlainTextResponse(f"Send a length of at most {_LARGEST_BODY} bytes.", 413)
         return None
+
+
+def _wants_page(headers: Headers) -> bool:
+    return "text/html" in headers.get("accept", "")
+
+
+def _is_page_itself(scope: Scope, headers: Headers) -> bool:
+    """Its files hold nothing about the home, and the sign-in is one of them."""
+    is_file = re.fullmatch(r"/[\w-]+\.(js|css|svg)", scope["path"])
+    return scope["method"] == "GET" and bool(
+        is_file or (scope["path"] == "/" and _wants_page(headers))
+    )
 
 
 def _without_port(host: str) -> str:

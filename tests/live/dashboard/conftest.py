@@ -1,0 +1,41 @@
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.live import parts
+
+PHONE = {"width": 360, "height": 640}
+_PATIENCE_MS = 30_000
+_QUICKER_POLLS = """
+    const wait = setTimeout;
+    window.setTimeout = (work, ms) => wait(work, ms === 500 ? 100 : ms);
+"""
+
+
+@pytest.fixture(scope="package")
+def browser():
+    expect.set_options(timeout=_PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=parts.program("chromium"))
+
+
+@pytest.fixture
+def phone(browser):
+    """A page that fails its test if it has an error, is too wide, or asks another host."""
+    with browser.new_context(viewport=PHONE, locale="en-GB", timezone_id="UTC") as context:
+        context.add_init_script(_QUICKER_POLLS)
+        context.set_default_timeout(_PATIENCE_MS)
+        page, errors, hosts = context.new_page(), [], set()
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+        page.button = lambda name: page.get_by_role("button", name=name)
+        page.tap_on = lambda name: (idle(page), page.button(name).click())
+        yield page
+        assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+    assert (errors, hosts) == ([], {"127.0.0.1"})
+
+
+def idle(page):
+    """Taps are ignored while an action is under way."""
+    expect(page.locator("body")).not_to_have_attribute("aria-busy", "true")
