@@ -26,7 +26,9 @@ def demo(
     folder: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="Where the files go.")
     ] = Path("csiwatch-demo"),
-    seed: Annotated[int, typer.Option(help="Chooses the home, its radio and its people.")] = 0,
+    seed: Annotated[
+        int | None, typer.Option(help="Chooses the home, its radio and its people.")
+    ] = None,
     live: Annotated[
         bool, typer.Option("--live", help="Play a home of three rooms, with the dashboard.")
     ] = False,
@@ -40,19 +42,20 @@ def demo(
 
     if port is not None and not live:
         raise InputError("--port is the dashboard's, so it needs --live")
-    home, site_folder = Home(seed), folder / f"simulated-home-{seed}"
     if any(folder.glob("evening.*")) and not any(folder.glob("simulated-home-*")):
         raise InputError(f"{folder} holds files that the demo would replace: choose another folder")
     notice("Simulating a home. The first run also compiles the inner loops, which takes a while.")
     if live:
         from csiwatch.cli.live import watch
-        from csiwatch.live.demo import demo_monitor
+        from csiwatch.live.demo import SHOWCASE_SEED, demo_monitor
 
+        seed = SHOWCASE_SEED if seed is None else seed
         monitor = demo_monitor(seed, folder / f"simulated-rooms-{seed}", port=port)
         notice("Open the dashboard. Ctrl-C ends the demo.")
         watch(monitor)
     else:
-        site = Site(site_folder)
+        seed = seed or 0
+        home, site = Home(seed), Site(folder / f"simulated-home-{seed}")
         _enrol(site, home)
         _judge_an_evening(site, home, folder)
         _watch_a_sitter(seed, folder)

@@ -17,15 +17,18 @@ from csiwatch.simulation import Home, rest
 from csiwatch.site.people import ENOUGH_WALKS
 from csiwatch.site.site import Site
 
+SHOWCASE_SEED = 5
+"""Chosen because all verdicts occur in this home. In most, more walks are undecided."""
+
 _RESIDENTS = ("Ada", "Ben")
 _STRANGER = len(_RESIDENTS)
-# Who crosses a room in turn, and for how many seconds it then stays empty.
-_TURNS = {
-    "hall": ((0, 12), (1, 70), (_STRANGER, 4), (_STRANGER, 70), (1, 20), (0, 70)),
-    "kitchen": ((1, 60), (0, 25), (0, 75)),
+# Who comes to a room in turn, how often they cross it, and for how long it then stays empty.
+_STAYS = {
+    "hall": ((1, 3, 50), (_STRANGER, 5, 120), (0, 5, 120)),
+    "kitchen": ((0, 5, 120), (1, 4, 120)),
 }
 _STILL_S = 3.5
-_OUTAGE = "kitchen", 2, 12.0  # that room's board is silent after each such turn, for so long
+_FLAKY_ROOM, _OUTAGE_S = "kitchen", 12.0  # its board is silent for so long after each round
 
 
 def demo_monitor(seed: int, site: Path, *, port: int | None = None, speed: float = 1.0) -> Monitor:
@@ -37,7 +40,7 @@ def demo_monitor(seed: int, site: Path, *, port: int | None = None, speed: float
             return None
         return _RESIDENTS.index(batch.name) if batch.name in _RESIDENTS else _STRANGER
 
-    halls = {room: Home(seed, hall=number) for number, room in enumerate(_TURNS)}
+    halls = {room: Home(seed, hall=number) for number, room in enumerate(_STAYS)}
     if not Site(site).people():
         _enrol(Site(site), halls)
     streams = {room: _passages(room, home, enrolling) for room, home in halls.items()}
@@ -63,7 +66,12 @@ def _enrol(site: Site, halls: dict[str, Home]) -> None:
 
 
 def _passages(room: str, home: Home, enrolling: Callable[[str], int | None]) -> Iterator[Recording]:
-    elapsed, turns = 0.0, _TURNS[room]
+    elapsed = 0.0
+    turns = [
+        (walker, empty_s if crossing == crossings - 1 else 0)
+        for walker, crossings, empty_s in _STAYS[room]
+        for crossing in range(crossings)
+    ]
     for take in count(ENOUGH_WALKS):
         turn = (take - ENOUGH_WALKS) % len(turns)
         walker, pause_s = turns[turn]
@@ -78,8 +86,8 @@ def _passages(room: str, home: Home, enrolling: Callable[[str], int | None]) -> 
             played_s = float(second.times[-1])
             yield _shifted(second, elapsed)
         elapsed += played_s + 1 / home.radio.rate
-        if (room, turn) == _OUTAGE[:2] and enrolling(room) is None:
-            elapsed += _OUTAGE[2]
+        if (room, turn) == (_FLAKY_ROOM, len(turns) - 1) and enrolling(room) is None:
+            elapsed += _OUTAGE_S
 
 
 def _sitter(seed: int) -> Iterator[Recording]:
