@@ -251,16 +251,17 @@ def test_judged_walks_are_kept_for_a_bounded_time_and_size(site, monkeypatch):
 
 
 def test_a_full_site_goes_on_learning_and_keeps_what_was_enrolled(site, monkeypatch):
-    monkeypatch.setattr(walks, "MOST_ENROLLED", 20)
+    ada, benedikta = (person.walks for person in site.people())
+    monkeypatch.setattr(walks, "MOST_ENROLLED", ada + benedikta)
     monkeypatch.setattr(judged, "MOST_LESSONS", 5)
-    with pytest.raises(CsiwatchError, match="at most 20"):
+    with pytest.raises(CsiwatchError, match="at most"):
         site.enroll_walk("Ada", walk(ADA, 50))
     corrected = site.correct(observe(site, walk(ADA, 50), NOON - 60), person="Ada").event
     alone(site, "Ada")
     stay(site, ADA)
     latest = stay(site, ADA, hour=1)
     assert learnt(site) == [corrected, *latest]
-    assert [person.walks for person in site.people()] == [15, 10]
+    assert [person.walks for person in site.people()] == [ada + 5, benedikta]
 
 
 def test_forget_erases_every_walk_that_may_be_theirs(site):
@@ -294,11 +295,13 @@ def test_rename_reaches_events_lessons_and_other_processes(site):
 
 
 def test_rename_merges_two_who_are_one_person(site):
+    ada, benedikta = site.people()
     site.enroll_walk("Mum", *(walk(ADA, take) for take in range(20, 30)))
     event = site.correct(observe(site, walk(ADA, 50)), person="Mum").event
     assert site.judge(walk(ADA, 51)).person is None
     site.set_at_home(["Mum", "Benedikta"])
     assert site.rename("Mum", "ada")
     assert site.at_home().names == ("Ada", "Benedikta")
-    assert [(it.name, it.walks) for it in site.people()] == [("Ada", 21), ("Benedikta", 10)]
+    merged, other = site.people()
+    assert (merged.name, merged.walks, other) == ("Ada", ada.walks + 11, benedikta)
     assert stored(site, event).person == site.judge(walk(ADA, 51)).person == "Ada"
