@@ -33,9 +33,8 @@ class WalkCutter:
         self._uncut_from, self._is_long = start, False
         calm_until = start - _MARGIN_S
         calm_from = max(calm_until - _STILL_S, self._moved_until + _MARGIN_S)
-        self._still = None
-        if calm_until - calm_from >= _STILL_S / 2:
-            self._still = packets_in(Interval(calm_from, calm_until), self._history)
+        calm = calm_from < calm_until and packets_in(Interval(calm_from, calm_until), self._history)
+        self._still = calm if calm and calm.duration >= _STILL_S / 2 else None
 
     def signal_back(self, time_s: float) -> None:
         self._lost_until = time_s
