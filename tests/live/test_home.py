@@ -73,6 +73,11 @@ def test_a_replay_raises_one_alarm_in_away(play, evening, settings, alarms):
     assert [(it["room"], it["cause"]) for it in of("alarm")] == [("hall", "motion")] * alarms
 
 
+def test_each_replay_on_a_site_raises_its_own_alarm(play, evening):
+    runs = [play([evening], "mode = 'away'\nsite = 'home'") for _ in range(2)]
+    assert [len(of("alarm")) for of in runs] == [1, 1]
+
+
 def test_with_pets_a_walk_raises_it_and_a_robot_does_not(play, evening, tmp_path):
     parts.home().timeline(45, people=(), robot=True).write(tmp_path / "robot.csv")
     robot, walker = (

@@ -64,6 +64,10 @@ class Alarm:
         elif self.state == "armed_home":
             self._enter("pending", now, cause)
 
+    def end_intrusion(self) -> None:
+        if self.state == "triggered":
+            self._enter(_ARMED[self.mode])
+
     def tick(self, now: float, *, hurry: bool = False) -> list[Event]:
         """`hurry` ends an entry delay, because nobody will be able to disarm."""
         if self.state == "pending" and self.cause and (hurry or now >= self.until):

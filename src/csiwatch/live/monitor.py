@@ -97,9 +97,11 @@ class Monitor(Hub):
         # Optional parts are imported here: a plain run should not wait for their libraries.
         config = self.config
         sources = {link.name: self._open(link) for link in config.links}
-        if all(source.replayed for source in sources.values()):
+        if only_files := all(source.replayed for source in sources.values()):
             self._saved_as += monitors.OF_REPLAYS
         self._open_site()
+        if only_files:  # an intrusion in the last run's files is not this run's
+            self.home.house.alarm.end_intrusion()
         at_once = [it.name for it in config.links if sources[it.name].replayed and not it.speed]
         lockstep = Lockstep(at_once)
         for link in config.links:
