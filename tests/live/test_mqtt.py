@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import threading
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -10,6 +11,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 import csiwatch
 from csiwatch.errors import InputError
+from csiwatch.events import Event
 from csiwatch.live.config import load_config
 from csiwatch.live.outputs.mqtt import devices, discovery, publisher
 from csiwatch.live.outputs.mqtt.topics import Topics
@@ -178,6 +180,19 @@ def test_an_alert_that_home_assistant_missed_outlasts_a_restart(broker, site):
             )
             heard.say("online")
             assert heard.walks(3)[2]["id"] == stranger.id
+
+
+@pytest.mark.parametrize("trusted_after_s", [1000, 0])
+def test_a_start_under_a_wrong_clock_gives_up_no_alarm(broker, monkeypatch, trusted_after_s):
+    monkeypatch.setattr(devices, "CLOCK_SET_S", trusted_after_s)
+    broker.start()
+    with listening(broker) as heard, running(Feed(), mqtt=broker.url) as monitor:
+        monitor.publish(old := Event("alarm", "hall", 0.0, unix=time.time() - 365 * 86_400))
+        monitor.publish(new := Event("alarm", "hall", 0.0))
+        (alert, *_) = eventually(
+            lambda: [it for it in heard.payloads(f"{HOME}/alert") if "{" in it]
+        )
+    assert json.loads(alert)["id"] == (old if trusted_after_s else new).id
 
 
 def test_forget_clears_the_broker_or_says_that_it_could_not(broker, site, cli):

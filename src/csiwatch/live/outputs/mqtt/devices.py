@@ -30,6 +30,8 @@ NEXT_ALERT_S = 1.5
 """The notifying automation ignores messages for a second after it has confirmed one."""
 REPEAT_ALERT_S = (5.0, 60.0)
 STALE_ALERT_S = 7 * 86_400.0
+CLOCK_SET_S = 3600.0
+"""No alarm counts as stale this soon after the start, when the date may still be wrong."""
 
 _MODES: dict[str, Mode] = {"DISARM": "off", "ARM_HOME": "home", "ARM_AWAY": "away"}
 
@@ -144,7 +146,7 @@ class HomePublisher(Publisher):
         self._house = hub.home.house
         self._rooms = {name: self._house.rooms[name] for name in hub.config.rooms}
         self._spells_told = dict.fromkeys(self._rooms, 0)
-        self._token = ""
+        self._token, self._started_at = "", time.monotonic()
         self._next_alert_at, self._repeat_at, self._repeat_s = 0.0, math.inf, REPEAT_ALERT_S[0]
 
     @property
@@ -226,7 +228,8 @@ class HomePublisher(Publisher):
 
     def _alert(self) -> str:
         now = time.monotonic()
-        while (alert := self.outbox.first()) and time.time() - alert.unix > STALE_ALERT_S:
+        oldest = time.time() - STALE_ALERT_S if now > self._started_at + CLOCK_SET_S else -math.inf
+        while (alert := self.outbox.first()) and alert.unix < oldest:
             self.outbox.done(alert)
         if not alert or now < self._next_alert_at:
             self._repeat_at = math.inf
