@@ -217,7 +217,7 @@ def test_a_full_disk_under_the_output_does_not_end_the_watch(receiver):
     ):
         child.stdin.write(capture("intel"))
         child.stdin.flush()
-        eventually(lambda: len(receiver.accepted) == 6 or child.poll() is not None)
+        eventually(lambda: str(receiver.accepted).count("motion_end") == 3 or child.poll())
         assert child.poll() is None
         child.stdin.close()
         assert child.wait() != 0
