@@ -15,6 +15,7 @@ from csiwatch.live import monitor as monitor_module
 from csiwatch.live.config import load_config
 from csiwatch.live.residents import Residents
 from csiwatch.simulation import Home
+from csiwatch.site.events import stored_events
 from tests.live import parts
 from tests.live.parts import Feed, capture, eventually, running, walk_event, watching
 
@@ -73,9 +74,10 @@ def test_a_replay_raises_one_alarm_in_away(play, evening, settings, alarms):
     assert [(it["room"], it["cause"]) for it in of("alarm")] == [("hall", "motion")] * alarms
 
 
-def test_each_replay_on_a_site_raises_its_own_alarm(play, evening):
+def test_each_replay_on_a_site_raises_its_own_alarm(play, evening, tmp_path):
     runs = [play([evening], "mode = 'away'\nsite = 'home'") for _ in range(2)]
     assert [len(of("alarm")) for of in runs] == [1, 1]
+    assert not [*stored_events(tmp_path / "home", kind="not_watching")]
 
 
 def test_with_pets_a_walk_raises_it_and_a_robot_does_not(play, evening, tmp_path):

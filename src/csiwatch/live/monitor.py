@@ -138,7 +138,7 @@ class Monitor(Hub):
                 self.home.restore(saved)
                 walks = [room.last_walk for room in saved.house.rooms.values() if room.last_walk]
                 self.home.recall(site_events.find(database, walks))
-        if saved:
+        if saved and self._saved_as == self.config.name:  # between replays, radios may have watched
             self._store_downtime(saved.unix)
         self._follow_site()
 
