@@ -1,4 +1,4 @@
-"""Prints the tables of docs/accuracy.md, or writes them into that page."""
+"""Prints the tables of results.md, or writes them into that page."""
 
 import argparse
 import os
@@ -8,24 +8,21 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.accuracy import delay, left_out, overlay, protocol, real, studies
+from benchmarks.accuracy import delay, left_out, links, overlay, protocol, real
 from benchmarks.accuracy.page import PAGE, rewrite
 from benchmarks.accuracy.run import FIRST_SEED, Run
 
-SECTIONS = {
+_ON_REAL_DATA = {
     "real": real.section,
     "left-out": left_out.section,
-    "protocol": protocol.overall,
-    "actions": protocol.by_action,
-    "delay": delay.section,
+    "hopping": links.hopping,
+    "thinned": links.thinned,
     "overlay": overlay.section,
+}
+SECTIONS = _ON_REAL_DATA | {
+    "actions": protocol.by_action,
     "conditions": protocol.by_condition,
-    "rates": protocol.by_rate,
-    "distances": protocol.by_distance,
-    "density": studies.density,
-    "fusion": studies.fusion,
-    "window": studies.window,
-    "truncation": studies.truncation,
+    "delay": delay.section,
 }
 
 
@@ -46,10 +43,7 @@ def main() -> None:
     with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
         run = Run(pool, options.data, options.scale, options.first_seed)
         for name in options.sections or SECTIONS:
-            if (
-                name in ("real", "left-out", "overlay")
-                and not (options.data / "motion.csv").is_file()
-            ):
+            if name in _ON_REAL_DATA and not (options.data / "motion.csv").is_file():
                 print(f"{name}: left out, no motion.csv in {options.data}", file=sys.stderr)
                 continue
             began = time.monotonic()

@@ -18,18 +18,18 @@ _DRAWS = 200
 _SPREAD = 3.0
 _TUNING_SEEDS = range(60)
 _CONSTANTS = (
-    "least_change",
-    "lone_packet_change",
+    "noise_discount",
     "noise_share",
+    "lone_packet_noise",
+    "lone_packet_change",
+    "spread_share",
     "background_gain",
     "most_raised",
-    "start_evidence",
+    "jitter_share",
+    "strongest_level",
     "hold_score",
     "hold_power",
-    "end_evidence",
-    "start_depth",
-    "end_depth",
-    "trim_s",
+    "edge_depth",
 )
 _TARGETS = {
     "loops": "missed %",

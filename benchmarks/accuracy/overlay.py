@@ -1,11 +1,11 @@
 """Real still recordings of an Intel 5300, with a simulated movement added."""
 
-from benchmarks.accuracy.methods import ALL
 from benchmarks.accuracy.page import event_table
 from benchmarks.accuracy.real import labelled_recordings, labelled_span
-from benchmarks.accuracy.run import Run, Scores, score_methods, totals
+from benchmarks.accuracy.run import Run, judge
 from csiwatch import Recording
 from csiwatch.errors import InputError
+from csiwatch.evaluation import MotionScore
 from csiwatch.simulation import ACTIONS, add_movement
 
 _SETS = ("quiet-or-walk", "resting")
@@ -28,8 +28,8 @@ def section(run: Run) -> str:
         chosen = (pieces[index // len(ACTIONS) % len(pieces)] for index in range(len(seeds)))
         trials = run.pool.map(_score, chosen, seeds, chunksize=6)
         title = f"`{name}`, {pieces[0].rate:.0f} packets/s"
-        scores |= {(title, method): score for method, score in totals(filter(None, trials)).items()}
-    return event_table(["Still recording", "Method"], scores)
+        scores[(title,)] = sum(filter(None, trials), MotionScore())
+    return event_table(["Still recording"], scores)
 
 
 def _pieces(still: Recording) -> list[Recording]:
@@ -38,9 +38,9 @@ def _pieces(still: Recording) -> list[Recording]:
     return [still.between(start, start + _PIECE_S) for start in starts]
 
 
-def _score(still: Recording, seed: int) -> Scores | None:
+def _score(still: Recording, seed: int) -> MotionScore | None:
     try:
         recording, moved = add_movement(still, seed)
     except InputError:
         return None  # the movement is longer than the piece
-    return score_methods(ALL, recording, moved, recording.between(0, moved.start))
+    return MotionScore.of([moved], judge(recording)[0])

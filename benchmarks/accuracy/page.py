@@ -1,11 +1,11 @@
-"""Markdown tables, and their places in the accuracy page."""
+"""Markdown tables, and their places in a page."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from csiwatch.evaluation import MotionScore
 
-PAGE = Path(__file__).parents[2] / "docs" / "accuracy.md"
+PAGE = Path(__file__).with_name("results.md")
 
 _COLUMNS = {
     "E-FPR %": "e_fpr_percent",

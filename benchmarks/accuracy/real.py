@@ -2,32 +2,18 @@
 
 import csv
 import runpy
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from difflib import SequenceMatcher
-from functools import partial
 from pathlib import Path
 
 import csiwatch
-from benchmarks.accuracy.methods import ALL, find, moving_variance
 from benchmarks.accuracy.page import table
-from benchmarks.accuracy.run import Run
+from benchmarks.accuracy.run import Run, judge, seconds
 from csiwatch import Interval, Recording
 
 Row = dict[str, str]
 
-_CALIBRATION_S = 10.0
-_FIGURES = {
-    "error %": "Error %",
-    "missed %": "Moving time missed %",
-    "flagged %": "Still time flagged %",
-    "alarms/h": "False alarms an hour",
-    "clips %": "Clips found %",
-    "E-FPR %": "E-FPR %",
-    "E-FNR %": "E-FNR %",
-    "MAE-S s": "MAE-S s",
-    "MAE-E s": "MAE-E s",
-}
+_FIGURES = ("error %", "missed %", "flagged %", "alarms/h", "clips %", "MAE-S s", "MAE-E s")
 
 
 def truth_rows(data: Path) -> list[Row]:
@@ -62,22 +48,28 @@ def score(data: Path, found: Mapping[str, list[Interval]]) -> dict[str, dict[str
 
 
 def section(run: Run) -> str:
-    truth = truth_rows(run.data)
-    files = {row["file"]: row for row in truth}
-    results = run.pool.map(partial(_segment, data=run.data), files.values())
-    found = dict(zip(files, results, strict=True))
-    scores = [score(run.data, {file: found[file][method] for file in files}) for method in ALL]
-    # Where a set has no stillness, the moving variance has nothing to be calibrated on.
-    uncalibrated = {r["set"] for r in truth} - {r["set"] for r in truth if r["label"] == "still"}
-    scores[list(ALL.values()).index(moving_variance)].update({name: {} for name in uncalibrated})
-    rows = [["**Mean error %**", "", *map(_scorer(run.data)["mean_error"], scores)]]
-    for figure, title in _FIGURES.items():
-        sets = [name for name in scores[0] if any(figure in each[name] for each in scores)]
-        rows += [
-            ["" if index else title, f"`{name}`", *(each[name].get(figure) for each in scores)]
-            for index, name in enumerate(sets)
+    found, total_s, blind_s, clips, whole = {}, Counter(), Counter(), Counter(), Counter()
+    for recording, (row, *_) in labelled_recordings(run.data):
+        name, (motion, blind) = row["set"], judge(recording)
+        found[row["file"]] = motion
+        total_s[name] += recording.duration
+        blind_s[name] += seconds(blind)
+        if row["label"] == "some":
+            clips[name] += 1
+            whole[name] += seconds(motion) > 0.95 * recording.duration
+    scores = score(run.data, found)
+    rows = [
+        [
+            f"`{name}`",
+            *map(figures.get, _FIGURES),
+            100 * whole[name] / clips[name] if clips[name] else None,
+            100 * blind_s[name] / total_s[name],
         ]
-    return table(["Figure", "Set", *ALL], rows)
+        for name, figures in scores.items()
+    ]
+    header = ["Set", *_FIGURES, "end to end %", "cannot tell %"]
+    mean = ["**Mean**", _scorer(run.data)["mean_error"](scores), *[None] * (len(header) - 2)]
+    return table(header, [mean, *rows])
 
 
 def _scorer(data: Path) -> dict:
@@ -86,22 +78,3 @@ def _scorer(data: Path) -> dict:
 
 def _read(data: Path, row: Row) -> Recording:
     return csiwatch.read(data / row["file"], rate=float(row["rate_hz"] or 0) or None)
-
-
-def _segment(row: Row, data: Path) -> dict[str, list[Interval]]:
-    recording = _read(data, row)
-    still = _calibration(row, data) or recording
-    return {name: find(method, recording, still) for name, method in ALL.items()}
-
-
-def _calibration(row: Row, data: Path) -> Recording | None:
-    """Stillness from the file of the same set whose name is most alike, which may be itself."""
-    nearest = max(
-        (r for r in truth_rows(data) if r["set"] == row["set"] and r["label"] == "still"),
-        key=lambda other: SequenceMatcher(a=row["file"], b=other["file"]).ratio(),
-        default=None,
-    )
-    if nearest is None:
-        return None
-    still = labelled_span(_read(data, nearest), nearest)
-    return still.between(0, still.times[0] + _CALIBRATION_S)
