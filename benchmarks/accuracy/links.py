@@ -44,7 +44,9 @@ def thinned(run: Run) -> str:
         "40 ms bursts, once a second": partial(_bursts, period_s=1.0),
         "40 ms bursts, twice a second": partial(_bursts, period_s=0.5),
     }
-    return table(_HEADER, ([name, *_figures(it, *_spans(run.data))] for name, it in changes.items()))
+    return table(
+        _HEADER, ([name, *_figures(it, *_spans(run.data))] for name, it in changes.items())
+    )
 
 
 @cache

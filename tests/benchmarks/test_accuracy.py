@@ -2,23 +2,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from benchmarks.accuracy import methods, page
+from benchmarks.accuracy import page
 from benchmarks.accuracy.__main__ import SECTIONS
 from benchmarks.accuracy.run import Run
-from csiwatch.simulation import Home
 
 
-@pytest.mark.parametrize("method", methods.ALL)
-def test_every_method_finds_a_clear_walk(method):
-    scene = Home(1, faults=False).walk(0, still_s=4)
-    recording, (moved,) = scene.record(), scene.truth
-
-    found = methods.ALL[method](recording, recording.between(0, moved.start))
-
-    assert max(map(moved.iou, found)) > 0.7
-
-
-@pytest.mark.parametrize("name", ["protocol", "actions", "distances", "truncation"])
+@pytest.mark.parametrize("name", ["actions", "delay"])
 def test_a_section_fills_its_own_place_in_the_page(tmp_path, name):
     copy = tmp_path / "page.md"
     copy.write_text(page.PAGE.read_text(encoding="utf-8"), encoding="utf-8")

@@ -79,6 +79,11 @@ def test_a_slow_clean_link_and_a_fast_noisy_one_can_see(rate, noise):
     assert explain(synthetic(rate=rate, noise=noise, rx=1)).gaps == []
 
 
+def test_two_bursts_a_second_are_too_few():
+    recording = synthetic(rx=1)
+    assert [gap.cause for gap in explain(recording[recording.times % 0.5 < 0.04]).gaps] == [SPARSE]
+
+
 def test_motion_that_shows_on_a_blind_link_is_found_between_gaps():
     seen = explain(in_bursts(synthetic([(20, 45)], seconds=90, rx=3, noise=0.005)))
     (motion,) = seen.intervals

@@ -16,7 +16,8 @@ Floats = NDArray[np.float32]
 ROUNDING = 1e-12
 """The distance between equal packets, which is not 0 on every processor."""
 
-_SMALLEST, _LARGEST = np.float32(1e-30), np.float32(1e30)  # other amplitudes are damage, as is NaN
+_SMALLEST, _LARGEST = np.float32(1e-30), np.float32(1e30)
+_BATCH = 16  # packets whose amplitudes are taken in one loop, which vectorises well
 
 
 class Packets(NamedTuple):
@@ -55,7 +56,7 @@ def normalise(
         packets.times[:held] = earlier.times
         for field, old in zip(packets[1:], earlier[1:], strict=True):
             field[:held] = widened(old, field.shape[1:])
-    parts = widened(csi, (width, rx, tx)).reshape(count, -1).view(np.float32)
+    parts = widened(csi, (width, rx, tx)).reshape(-1).view(np.float32)
     kept = _normalise(parts, times, held, packets)
     return Packets._make(field[:kept] for field in packets)
 
@@ -87,56 +88,57 @@ def distance(bands: Floats, a: int, others: Floats, b: int, weights: Floats, row
     return float(total) / int(bands.shape[2])
 
 
-@kernel(vectorised=True)
+@kernel()
 def _normalise(parts: Floats, arrivals: NDArray[np.float64], kept: int, packets: Packets) -> int:
-    """`parts` has a row for each packet: its amplitudes, or its real and imaginary parts."""
+    """`parts` are the packets' amplitudes, or their real and imaginary parts in turn."""
     shapes, bands = by_antenna(packets.shapes), by_antenna(packets.bands)
-    weights = by_antenna(packets.weights)
+    weights, times = by_antenna(packets.weights), packets.times
     _, antennas, width = shapes.shape
     edges = (np.arange(bands.shape[2] + 1) * width // bands.shape[2]).astype(np.uint64)
-    flat = np.empty(width * antennas, np.float32)
-    for packet in range(len(parts)):
-        _fill_amplitudes(parts, packet, flat)
+    sizes = (edges[1:] - edges[:-1]).astype(np.float32)
+    batch = np.empty((_BATCH, width, antennas), np.float32)
+    per_packet = len(parts) // len(arrivals)
+    for packet in range(len(arrivals)):
+        row = packet % _BATCH
+        if not row:
+            some = parts[packet * per_packet : (packet + _BATCH) * per_packet]
+            _fill_amplitudes(some, per_packet > width * antennas, batch.reshape(-1))
         gains = np.float32(0)
         for antenna in range(antennas):
             total = np.float32(0)
-            for k in range(width):
-                shapes[kept, antenna, k] = flat[np.uint64(k * antennas + antenna)]
-            for k in range(width):
-                total += shapes[kept, antenna, k]
+            for band in range(len(sizes)):
+                part = np.float32(0)
+                for k in range(edges[band], edges[band + 1]):
+                    part += batch[row, k, antenna]
+                bands[kept, antenna, band] = part
+                total += part
             scale = np.float32(width) / total if total > 0 else total
             for k in range(width):
-                shapes[kept, antenna, k] *= scale
+                shapes[kept, antenna, k] = scale * batch[row, k, antenna]
+            for band in range(len(sizes)):
+                bands[kept, antenna, band] *= scale / sizes[band]
             weights[kept, antenna, 0] = total
             gains += total
         for antenna in range(antennas):
             weights[kept, antenna, 0] /= gains
-        _pool(shapes, bands, kept, edges)
         if gains and (not kept or distance(bands, kept, bands, kept - 1, weights, kept) > ROUNDING):
-            packets.times[kept] = arrivals[packet]
+            times[kept] = arrivals[packet]
             kept += 1
     return kept
 
 
-@kernel(inline=True)
-def _fill_amplitudes(parts: Floats, packet: int, amplitudes: Floats) -> None:
-    if parts.shape[1] == len(amplitudes):
-        for k in range(len(amplitudes)):
-            amplitudes[k] = abs(parts[packet, k])
+@kernel()
+def _fill_amplitudes(parts: Floats, is_complex: bool, amplitudes: Floats) -> None:
+    if is_complex:
+        for k in range(len(parts) // 2):
+            real, imaginary = parts[np.uint64(2 * k)], parts[np.uint64(2 * k + 1)]
+            amplitudes[k] = _sound(np.sqrt(real * real + imaginary * imaginary))
     else:
-        for k in range(len(amplitudes)):
-            real, imaginary = parts[packet, np.uint64(2 * k)], parts[packet, np.uint64(2 * k + 1)]
-            amplitudes[k] = np.sqrt(real * real + imaginary * imaginary)
-    for k in range(len(amplitudes)):
-        sound = (amplitudes[k] > _SMALLEST) & (amplitudes[k] < _LARGEST)
-        amplitudes[k] = amplitudes[k] if sound else np.float32(0)
+        for k in range(len(parts)):
+            amplitudes[k] = _sound(abs(parts[k]))
 
 
 @kernel()
-def _pool(shapes: Floats, bands: Floats, packet: int, edges: NDArray[np.uint64]) -> None:
-    for antenna in range(bands.shape[1]):
-        for band in range(bands.shape[2]):
-            total = np.float32(0)
-            for k in range(edges[band], edges[band + 1]):
-                total += shapes[packet, antenna, k]
-            bands[packet, antenna, band] = total / np.float32(edges[band + 1] - edges[band])
+def _sound(amplitude: np.float32) -> np.float32:
+    """0 for NaN, and for what is so small or large that it must be damage."""
+    return amplitude if (amplitude > _SMALLEST) & (amplitude < _LARGEST) else np.float32(0)

@@ -74,7 +74,7 @@ class Tuning(NamedTuple):
     # Blindness
     walk_change: float = 2e-3
     """The change that a distant walker makes. A link with more noise cannot see one."""
-    walk_s: float = 5.0
+    walk_s: float = 3.6
     """The time to cross a room. A link must bring `start_frames` within it."""
 
 
