@@ -64,7 +64,10 @@ def _figures(
     change: Callable[[Recording], Recording], still: list[Recording], moving: list[Recording]
 ) -> list[float]:
     still_s = sum(span.duration for span in still)
-    alarms, blind = (sum(it, []) for it in zip(*map(judge, map(change, still)), strict=True))
+    alarms, blind = [], []
+    for motion, gaps in map(judge, map(change, still)):
+        alarms += motion
+        blind += gaps
     found = unobserved = 0
     for clip in map(change, moving):
         motion, gaps = judge(clip)
