@@ -134,6 +134,14 @@ def test_a_ripple_with_a_random_phase_is_no_motion():
     assert explain(recording).intervals == []
 
 
+def test_a_movement_that_repeats_exactly_is_no_hopping():
+    times, place = np.arange(300) / 50, np.linspace(0, 1, 52)
+    echo = 0.3 * np.exp(2j * np.pi * (10.1 * times[:, None] + place))
+    csi = 1 + 0.5 * np.exp(9j * place) + np.where(abs(times - 3)[:, None] < 1, echo, 0)
+    csi += np.random.default_rng(0).normal(0, 0.005, csi.shape)
+    assert edges(segment(Recording(csi, times))) == pytest.approx([2, 4], abs=0.3)
+
+
 def test_slow_sway_is_no_motion():
     recording = synthetic(seconds=60)
     sway = 0.03 * np.sin(recording.times * 1.5)[:, None] * ripple(np.random.default_rng(0), 1)
@@ -323,3 +331,8 @@ def test_most_real_gestures_are_not_motion_from_end_to_end(real_data):
 @pytest.mark.parametrize("name", ["ripple-still.csv", "two-senders-no-address.csv"])
 def test_real_senders_that_change_are_no_motion(real_data, name):
     assert segment(real_data / "reports" / name) == []
+
+
+def test_the_reported_table_with_phases_has_its_one_movement(real_data):
+    found = segment(real_data / "reports" / "ut-har-layout.csv")
+    assert edges(found) == pytest.approx([1, 2], abs=0.1)

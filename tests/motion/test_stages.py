@@ -73,13 +73,14 @@ def naive_novelty(frames, frame, seen):
         if abs(times[other] - times[frame]) >= DEFAULT.exclusion_s
     )
     if len(near) < 2:
-        return [np.nan] * 6
+        return [np.nan] * 7
     alike = [it for it in near if it[0] < DEFAULT.state_leap * near[0][0]]
     change, kth = alike[math.ceil(DEFAULT.neighbour_share * len(alike)) - 1]
+    stateless, _ = near[math.ceil(DEFAULT.neighbour_share * len(near)) - 1]
     earlier, later = ([o for _, o in near if side * o > side * frame] for side in (-1, 1))
     if earlier and later:
         halfway = (bands[earlier[0]] + bands[later[0]]) / 2
-        change = min(change, DEFAULT.drift_limit * apart(halfway))
+        change, stateless = np.minimum([change, stateless], DEFAULT.drift_limit * apart(halfway))
     rough = np.mean(np.diff(frames.shapes[frame] - frames.shapes[kth]) ** 2, axis=-1) / 2
     white = min(
         np.sum(weights * rough) * bands.shape[-1] / frames.shapes.shape[-1],
@@ -87,7 +88,7 @@ def naive_novelty(frames, frame, seen):
     )
     packets, jitter, order, _ = figures[window].mean(axis=0)
     spread = np.mean([distance for distance, _ in near])
-    return [change, white, spread, packets, jitter, order * math.sqrt(len(window))]
+    return [change, white, spread, packets, jitter, order * math.sqrt(len(window)), stateless]
 
 
 @given(st.integers(0, 999), st.integers(1, 90), st.integers(6, 120))
@@ -110,7 +111,7 @@ def test_novelty_equals_a_naive_search(seed, count, width):
 
 
 def scored(change, *, jitter=0.0, order=0.0):
-    figures = np.float32([change, 0, 0, 5, jitter, order])
+    figures = np.float32([change, 0, 0, 5, jitter, order, change])
     return Scorer(DEFAULT).push(Novelty(*np.repeat(figures[:, None], 3000, axis=1)))
 
 

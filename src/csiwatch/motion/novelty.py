@@ -38,6 +38,8 @@ class Novelty(NamedTuple):
     jitter: Floats
     order: Floats
     """Likewise, times the root of their number: about ±1 if packets have no order in time."""
+    stateless_change: Floats
+    """The change if all neighbours count as one state."""
 
 
 def measure_novelty(frames: Frames, first: int, stop: int, seen: int, tuning: Tuning) -> Novelty:
@@ -57,6 +59,7 @@ def _measure(frames: Frames, first: int, seen: int, tuning: Tuning, found: Float
     bits = apart.view(np.int32)
     change, white_noise, spread = found[0], found[1], found[2]
     packets, jitter, order = found[3], found[4], found[5]
+    stateless_change = found[6]
     for i in range(len(change)):
         frame = first + i
         low = max(0, frame - tuning.frames_back)
@@ -80,19 +83,24 @@ def _measure(frames: Frames, first: int, seen: int, tuning: Tuning, found: Float
             total += apart[j] if past | future else np.float32(0)
             before = min(before, key if past else _NOBODY)
             after = min(after, key if future else _NOBODY)
-        kth = _kth_of_own_state(apart, keys, min(before, after), tuning)
-        change[i] = apart[kth]
+        nearest, neighbours = min(before, after), (earlier - low) + (high - later)
+        rank = math.ceil(tuning.neighbour_share * _count_alike(apart, keys, nearest, tuning))
+        key = _following(keys, nearest, rank - 1)
+        kth = int(key & _POSITION)
+        key = _following(keys, key, math.ceil(tuning.neighbour_share * neighbours) - rank)
+        limit = np.inf
         if max(before, after) < _NOBODY:
             # A drifting frame lies halfway between its nearest earlier and later neighbours.
             a, b = int(before & _POSITION), int(after & _POSITION)
             chord = distance(bands, low + a, bands, low + b, weights, frame)
             off_line = max((apart[a] + apart[b]) / 2 - chord / 4, 0)
-            change[i] = min(change[i], tuning.drift_limit * off_line)
+            limit = tuning.drift_limit * off_line
+        change[i], stateless_change[i] = min(apart[kth], limit), min(apart[key & _POSITION], limit)
         # Noise is white across subcarriers and across packets; motion is smooth in either.
         white = _roughness(shapes, frame, low + kth, weights) * bands.shape[2] / shapes.shape[2]
         step = max(figures[frame, STEP], figures[low + kth, STEP])
         white_noise[i] = min(white, _STEP_MARGIN * step)
-        spread[i] = total / ((earlier - low) + (high - later))
+        spread[i] = total / neighbours
         packets[i] = _sum(figure_rows, PACKETS, low, high) / (high - low)
         jitter[i] = _sum(figure_rows, JITTER, low, high) / (high - low)
         order[i] = _sum(figure_rows, ORDER, low, high) / math.sqrt(high - low)
@@ -124,21 +132,25 @@ def _fill_distances(
 
 
 @kernel(inline=True)
-def _kth_of_own_state(
-    apart: Floats, keys: NDArray[np.int32], nearest: np.int32, tuning: Tuning
-) -> int:
-    """The K-th neighbour's position. A leap in distance ends a state, however rare that is."""
+def _count_alike(apart: Floats, keys: NDArray[np.int32], nearest: np.int32, tuning: Tuning) -> int:
+    """The neighbours in the frame's own state. A leap in distance ends it, however rare it is."""
     limit = np.float32(tuning.state_leap * apart[nearest & _POSITION])
     alike = np.int32(0)
     for j in range(_WINDOW):
         alike = np.int32(alike + ((keys[j] < _NOBODY) & (apart[j] < limit)))
-    key = nearest
-    for _ in range(1, math.ceil(tuning.neighbour_share * alike)):
+    return int(alike)
+
+
+@kernel(inline=True)
+def _following(keys: NDArray[np.int32], start: np.int32, steps: int) -> np.int32:
+    """The key that comes so many steps after `start` in rising order."""
+    key = start
+    for _ in range(steps):
         following = _NOBODY
         for j in range(_WINDOW):
             following = min(following, keys[j] if keys[j] > key else _NOBODY)
         key = following
-    return int(key & _POSITION)
+    return key
 
 
 @kernel(inline=True)

@@ -19,10 +19,12 @@ _ORDER_BY_CHANCE = 0.6  # the deviation of its running mean where there is none
 _LINK = np.dtype(
     [
         ("frames", int),
-        ("white_noise", float),  # a running mean, as are the next two
+        ("white_noise", float),  # a running mean, as are the next three
         ("order", float),
+        ("raw_change", float),
         ("change", float),
-        ("least_change", float, 2),  # in this block of frames and the one before, as is the next
+        ("least_change", float, 2),  # in this block of frames and the one before, as are the next
+        ("least_raw_change", float, 2),
         ("least_jitter", float, 2),
     ]
 )
@@ -51,22 +53,30 @@ class Scorer:
 
 @kernel()
 def _score(novelty: Novelty, tuning: Tuning, links: NDArray[np.void], scored: Scored) -> None:
-    change, white_noise, spread, packets, jitter, order = novelty
+    change, white_noise, spread, packets, jitter, order, stateless_change = novelty
     scores, thresholds, noises = scored
     link: Any = links[0]
     least_change, least_jitter = link.least_change, link.least_jitter
+    least_raw = link.least_raw_change
     for frame in range(len(change)):
         if math.isnan(change[frame]):
             continue
         if not link.frames:
             link.white_noise = white_noise[frame]
-            least_change[:], least_jitter[:] = np.inf, np.inf
+            least_change[:], least_jitter[:], least_raw[:] = np.inf, np.inf, np.inf
         elif link.frames % tuning.background_frames == 0:
             least_change[1], least_change[0] = least_change[0], np.inf
             least_jitter[1], least_jitter[0] = least_jitter[0], np.inf
+            least_raw[1], least_raw[0] = least_raw[0], np.inf
         link.white_noise += (white_noise[frame] - link.white_noise) / tuning.start_frames
         link.order += (order[frame] - link.order) / min(link.frames + 1, tuning.background_frames)
-        least_jitter[0] = min(least_jitter[0], jitter[frame])
+        smoothing = min(link.frames + 1, tuning.start_frames)
+        link.raw_change += (change[frame] - link.raw_change) / smoothing
+        if link.frames >= tuning.start_frames:
+            least_raw[0] = min(least_raw[0], link.raw_change)
+        quietest = min(least_raw[0], least_raw[1])
+        # The link's own jitter would show as change too. A body's, later in the window, does not.
+        least_jitter[0] = min(least_jitter[0], jitter[frame], quietest)
         own_jitter = min(least_jitter[0], least_jitter[1]) if packets[frame] > _PAIRED else 0.0
 
         # A body changes the channel step by step. A sender that draws each packet anew does not.
@@ -74,7 +84,10 @@ def _score(novelty: Novelty, tuning: Tuning, links: NDArray[np.void], scored: Sc
         erratic = tuning.erratic_gain * (own_jitter - _WHITE_MARGIN * white)
         erratic *= math.exp(-0.5 * (max(link.order, 0.0) / _ORDER_BY_CHANCE) ** 2)
         noise = max(white_noise[frame], erratic)
-        changed = max(change[frame] - tuning.noise_discount * noise, 0.0)
+        # A movement that repeats has near frames too, but not as near as a still link's.
+        has_twin = change[frame] < tuning.twin_limit * quietest
+        raw = change[frame] if has_twin else stateless_change[frame]
+        changed = max(raw - tuning.noise_discount * noise, 0.0)
 
         most = tuning.most_raised + tuning.jitter_share * own_jitter
         if not link.frames:

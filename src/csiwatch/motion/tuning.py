@@ -32,6 +32,8 @@ class Tuning(NamedTuple):
     """Change is at most this multiple of the distance from a straight line through time."""
 
     # Score
+    twin_limit: float = 10.0
+    """Beyond this multiple of the least recent change, a frame has no state of its own."""
     erratic_gain: float = 25.0
     """Where packets show no order in time, noise is this multiple of their jitter."""
     noise_discount: float = 0.87
