@@ -21,13 +21,12 @@ _LINK = np.dtype(
         ("frames", int),
         ("white_noise", float),  # a running mean, as are the next three
         ("order", float),
-        ("raw_change", float),
         ("change", float),
-        ("least_change", float, 2),  # in this block of frames and the one before, as are the next
-        ("least_raw_change", float, 2),
-        ("least_jitter", float, 2),
+        ("excess", float),  # of the change over the noise
+        ("least", float, (2, 3)),  # in this block of frames, and in the one before
     ]
 )
+_CHANGE, _JITTER, _EXCESS = range(3)  # the columns of `least`
 
 
 class Scored(NamedTuple):
@@ -44,6 +43,7 @@ class Scorer:
     def __init__(self, tuning: Tuning) -> None:
         self._tuning = tuning
         self._link = np.zeros(1, _LINK)
+        self._link["least"] = np.inf
 
     def push(self, novelty: Novelty) -> Scored:
         scored = Scored(*np.full((3, len(novelty.change)), np.nan))
@@ -56,45 +56,32 @@ def _score(novelty: Novelty, tuning: Tuning, links: NDArray[np.void], scored: Sc
     change, white_noise, spread, packets, jitter, order, stateless_change = novelty
     scores, thresholds, noises = scored
     link: Any = links[0]
-    least_change, least_jitter = link.least_change, link.least_jitter
-    least_raw = link.least_raw_change
+    least = link.least
     for frame in range(len(change)):
         if math.isnan(change[frame]):
             continue
-        if not link.frames:
-            link.white_noise = white_noise[frame]
-            least_change[:], least_jitter[:], least_raw[:] = np.inf, np.inf, np.inf
-        elif link.frames % tuning.background_frames == 0:
-            least_change[1], least_change[0] = least_change[0], np.inf
-            least_jitter[1], least_jitter[0] = least_jitter[0], np.inf
-            least_raw[1], least_raw[0] = least_raw[0], np.inf
-        link.white_noise += (white_noise[frame] - link.white_noise) / tuning.start_frames
-        link.order += (order[frame] - link.order) / min(link.frames + 1, tuning.background_frames)
-        smoothing = min(link.frames + 1, tuning.start_frames)
-        link.raw_change += (change[frame] - link.raw_change) / smoothing
-        if link.frames >= tuning.start_frames:
-            least_raw[0] = min(least_raw[0], link.raw_change)
-        quietest = min(least_raw[0], least_raw[1])
+        if link.frames and link.frames % tuning.background_frames == 0:
+            least[1], least[0] = least[0], np.inf
+        _update_means(link, white_noise[frame], order[frame], change[frame], tuning)
+        quietest = _least(
+            least, _CHANGE, link.change if link.frames >= tuning.start_frames else np.inf
+        )
         # The link's own jitter would show as change too. A body's, later in the window, does not.
-        least_jitter[0] = min(least_jitter[0], jitter[frame], quietest)
-        own_jitter = min(least_jitter[0], least_jitter[1]) if packets[frame] > _PAIRED else 0.0
-
-        # A body changes the channel step by step. A sender that draws each packet anew does not.
-        white = min(link.white_noise, white_noise[frame])
-        erratic = tuning.erratic_gain * (own_jitter - _WHITE_MARGIN * white)
-        erratic *= math.exp(-0.5 * (max(link.order, 0.0) / _ORDER_BY_CHANCE) ** 2)
+        own_jitter = _least(least, _JITTER, min(jitter[frame], quietest))
+        if packets[frame] <= _PAIRED:
+            own_jitter = 0.0
+        erratic = _erratic_noise(link, own_jitter, white_noise[frame], tuning)
         noise = max(white_noise[frame], erratic)
         # A movement that repeats has near frames too, but not as near as a still link's.
         has_twin = change[frame] < tuning.twin_limit * quietest
-        raw = change[frame] if has_twin else stateless_change[frame]
-        changed = max(raw - tuning.noise_discount * noise, 0.0)
+        changed = change[frame] if has_twin else stateless_change[frame]
+        excess = max(changed - tuning.noise_discount * noise, 0.0)
 
         most = tuning.most_raised + tuning.jitter_share * own_jitter
         if not link.frames:
-            link.change = least_change[1] = most / tuning.background_gain
+            link.excess = least[1, _EXCESS] = most / tuning.background_gain
         # The limit lets the mean recover soon after motion.
-        link.change += (min(changed, 2 * most) - link.change) / tuning.start_frames
-        least_change[0] = min(least_change[0], link.change)
+        link.excess += (min(excess, 2 * most) - link.excess) / tuning.start_frames
         unvouched = min(
             tuning.lone_packet_noise * link.white_noise, tuning.lone_packet_change / packets[frame]
         )
@@ -102,8 +89,37 @@ def _score(novelty: Novelty, tuning: Tuning, links: NDArray[np.void], scored: Sc
             tuning.least_change
             + tuning.noise_share * noise
             + (unvouched + tuning.spread_share * spread[frame]) / packets[frame]
-            + min(tuning.background_gain * min(least_change[0], least_change[1]), most)
+            + min(tuning.background_gain * _least(least, _EXCESS, link.excess), most)
         )
-        scores[frame] = changed / thresholds[frame]
+        scores[frame] = excess / thresholds[frame]
         noises[frame] = max(white_noise[frame], min(erratic, change[frame]))
         link.frames += 1
+
+
+@kernel()
+def _update_means(
+    link: Any, white_noise: float, order: float, change: float, tuning: Tuning
+) -> None:
+    count = link.frames + 1
+    link.white_noise += (white_noise - link.white_noise) / (
+        tuning.start_frames if link.frames else 1
+    )
+    link.order += (order - link.order) / min(count, tuning.background_frames)
+    link.change += (change - link.change) / min(count, tuning.start_frames)
+
+
+@kernel()
+def _least(least: NDArray[np.float64], column: int, value: float) -> float:
+    """Note a value, and return the least of both blocks."""
+    least[0, column] = min(least[0, column], value)
+    return float(min(least[0, column], least[1, column]))
+
+
+@kernel()
+def _erratic_noise(link: Any, jitter: float, white_noise: float, tuning: Tuning) -> float:
+    """A body changes the channel step by step. A sender that draws each packet anew does not."""
+    smooth_jitter = jitter - _WHITE_MARGIN * min(link.white_noise, white_noise)
+    if smooth_jitter <= 0:
+        return 0.0
+    disorder = math.exp(-0.5 * (max(link.order, 0.0) / _ORDER_BY_CHANCE) ** 2)
+    return float(tuning.erratic_gain * smooth_jitter * disorder)
