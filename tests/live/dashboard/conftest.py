@@ -17,7 +17,9 @@ _QUICKER_POLLS = """
 def browser():
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=parts.program("chromium"))
+        browser = playwright.chromium.launch(executable_path=parts.program("chromium"))
+        yield browser
+        browser.close()
 
 
 @pytest.fixture

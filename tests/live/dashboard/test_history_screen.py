@@ -1,3 +1,4 @@
+import re
 import shutil
 import time
 from datetime import UTC, datetime
@@ -8,6 +9,7 @@ from playwright.sync_api import expect
 import csiwatch
 from csiwatch.simulation import Home
 from tests.live.dashboard.household import home_of, motion, play, store, walk
+from tests.live.parts import eventually
 
 
 def test_an_old_stranger_is_found_by_filter_by_day_and_by_paging(phone, site):
@@ -54,24 +56,25 @@ def test_a_kill_during_motion_leaves_the_motion_and_the_gap(phone, site, tmp_pat
         expect(rows).to_contain_text(["Not watchingfrom ", "MotionHall · its end was not seen"])
         phone.get_by_role("link", name="Home").click()
         expect(phone.locator("#away-rows")).to_contain_text("Not watching")
+        expect(phone.locator("#subline")).to_contain_text("Not watched for a while")
     assert not monitor.seen
 
 
 def test_long_motion_on_an_unknown_link_is_one_plain_row(phone, site):
-    crowd = Home(9, faults=False, rate=50).timeline(50, people=[0], pause_s=(4, 4))
+    elsewhere, elapsed = Home(9, faults=False, rate=50), 0
     with home_of(site=site) as monitor:
-        reason = monitor.residents.site.judge(crowd.record().between(4, 9)).reason
-        assert "subcarriers" in reason
-        start, end = motion(0.0, 50.0, time.time())
-        pieces = [
-            walk("undecided", start_s=at, end_s=at + 10, reason=reason, ago_s=40 - at)
-            for at in (0.0, 10.0, 20.0, 30.0, 40.0)
-        ]
-        store(site, start, *pieces[:-1], end, pieces[-1])
+        # The middles of twelve walks, with the first one's start and the last one's end.
+        for take, (start, end) in enumerate([(0, 8), *[(5, 8)] * 10, (5, 17)]):
+            part = elsewhere.walk(0, take=take, still_s=4).record().between(start, end - 1e-6)
+            part.times += elapsed - start
+            elapsed += end - start
+            monitor.links["hall"].source.send(part)
+        ended = monitor.until("motion_end")
+        eventually(lambda: any(it.verdict and it.time_s == ended.time_s for it in monitor.seen))
+        assert sum("subcarriers" in it.details["reason"] for it in monitor.seen if it.verdict) > 2
         phone.goto(f"{monitor.dashboard_url}#history")
-        expect(phone.locator("#timeline .text")).to_have_text(
-            ["Not recognisedHall · 50 s · nobody has added walks here yet"]
-        )
+        row = re.compile(r"^Not recognisedHall · \d\d s · nobody has added walks here yet$")
+        expect(phone.locator("#timeline .text")).to_have_text([row])
 
 
 @pytest.mark.parametrize(("answer", "label"), [("Ada", "resident"), ("Not a walk", "not-a-walk")])

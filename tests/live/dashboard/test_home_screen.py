@@ -7,6 +7,8 @@ from csiwatch.live.sources import Replay
 from tests.live.dashboard.household import home_of, motion, packets, play, store, walk
 from tests.live.parts import eventually
 
+HANG = "import('./actions.js').then(({ act }) => { act(() => new Promise(() => {})); })"
+
 
 def test_a_stranger_is_seen_at_a_glance_after_many_later_events(phone, site):
     stranger = walk("stranger", ago_s=3600)
@@ -15,7 +17,7 @@ def test_a_stranger_is_seen_at_a_glance_after_many_later_events(phone, site):
     with home_of(site=site) as monitor:
         play(monitor, 0, 4)
         phone.goto(monitor.dashboard_url)
-        expect(phone.locator("#headline")).to_contain_text("Stranger at")
+        expect(phone.locator("#headline")).to_have_text("Stranger in hall")
         expect(phone.locator("#away-rows li")).to_be_in_viewport(ratio=1)
         expect(phone.locator("#away-rows li")).to_contain_text("StrangerHall")
         phone.tap_on("Got it")
@@ -44,6 +46,8 @@ def test_the_header_keeps_its_height_and_never_hides_a_lost_signal(phone):
         shows(f"No signal: {far.replace('_', ' ')}")
         expect(phone.locator("#subline")).to_have_text("Motion: hall")
         expect(phone.locator("#rooms .state")).to_have_text(["Motion", "No signal"])
+        monitor.links["hall"].source.send(None)
+        expect(phone.locator("#subline")).to_be_empty()
     assert len(places) == 1
 
 
@@ -55,9 +59,11 @@ def test_the_alarm_is_armed_raised_and_disarmed(phone):
         play(monitor, 0, 9)
         expect(phone.locator("#headline")).to_contain_text("Alarm in")
         monitor.home.house.alarm.until = 0
-        expect(phone.locator("#headline")).to_have_text("Alarm: motion")
+        expect(phone.locator("#headline")).to_have_text("Alarm")
+        expect(phone.locator("#subline")).to_contain_text("Motion in hall")
         expect(phone.locator("#away-rows")).to_contain_text("AlarmHall · motion")
-        phone.tap_on("Disarm")
+        phone.evaluate(HANG)
+        phone.button("Disarm").click()  # even while another action hangs
         expect(phone.locator("#alarm-state")).to_have_text("Disarmed")
         assert monitor.home.house.alarm.mode == "off"
 

@@ -13,10 +13,8 @@ export function notify(text) {
   say($("sheet").open ? $("sheet-fault") : $("notice"), text);
 }
 
-// Taps are ignored until `work` is done and its result is shown.
-export async function act(work) {
-  if (isBusy) return;
-  document.body.ariaBusy = isBusy = true;
+// For what is harmless to repeat and must never be ignored, such as disarming.
+export async function set(work) {
   notify("");
   try {
     await work();
@@ -24,6 +22,13 @@ export async function act(work) {
     notify(sentence(error.message));
   }
   await refresh();
+}
+
+// Other such taps are ignored until `work` is done and its result is shown.
+export async function act(work) {
+  if (isBusy) return;
+  document.body.ariaBusy = isBusy = true;
+  await set(work);
   document.body.ariaBusy = isBusy = false;
 }
 

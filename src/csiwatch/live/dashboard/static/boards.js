@@ -1,6 +1,6 @@
 // One link's health and charts, to place and tune its board by.
 
-import { act } from "./actions.js";
+import { set } from "./actions.js";
 import { post } from "./api.js";
 import { drawScore, drawWaterfall } from "./charts.js";
 import { $, fill, h, row, say } from "./dom.js";
@@ -22,7 +22,7 @@ function linkRow(link) {
   const [words, tone] = linkStatus(link);
   const isHeard = tone === "calm" || tone === "motion";
   const facts = [`${Math.round(link.packet_rate)} packets/s`, link.rssi !== null && `${link.rssi}\u00a0dBm`];
-  const detail = isHeard && facts.filter(Boolean).join(" · ");
+  const detail = isHeard && facts.filter(Boolean).join(", ");
   const end = h("span", { class: "state" }, words);
   return row({ title: link.link, tone, detail, end, href: `#boards/${link.link}`, "aria-current": link.link === chart.link });
 }
@@ -80,8 +80,15 @@ function showSensitivity() {
   say($("sensitivity-value"), $("sensitivity").ariaValueText = `${sensitivity()}`);
 }
 
+function adjust(input, setting, name, value) {
+  set(() => post("adjust", { setting, name, value }).catch((error) => {
+    delete input.dataset.key; // so that it shows the monitor's value again
+    throw error;
+  }));
+}
+
 $("sensitivity").oninput = showSensitivity;
-$("sensitivity").onchange = () => act(() => post("adjust", { setting: "sensitivity", name: chart.link, value: sensitivity() }));
+$("sensitivity").onchange = () => adjust($("sensitivity"), "sensitivity", chart.link, sensitivity());
 $("hold").onchange = () => {
-  if ($("hold").reportValidity()) act(() => post("adjust", { setting: "hold_s", name: room.name, value: $("hold").valueAsNumber }));
+  if ($("hold").reportValidity()) adjust($("hold"), "hold_s", room.name, $("hold").valueAsNumber);
 };

@@ -65,7 +65,7 @@ function words({ event, room, began, ended, walks, open, spans, isCut }, moving)
     const isMotion = event.verdict === "undecided" && /not a walk/.test(event.reason);
     return tell(...(isMotion ? ["Motion", "motion"] : walker(event)), seconds, remark);
   }
-  if (open?.size) return tell("Motion", "motion", !isCut && moving.some((link) => open.has(link)) ? "going on" : "its end was not seen");
+  if (open?.size) return tell("Motion", "motion", !isCut && moving.some((link) => open.has(link)) ? `no end by ${when(new Date())}` : "its end was not seen");
   if (open) return tell("Motion", "motion", length(Math.max(...spans.map(lasted))));
   const until = ended && `until ${when(ended)}`;
   switch (event.event) {

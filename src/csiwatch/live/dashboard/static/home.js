@@ -1,16 +1,16 @@
 // The first screen: the alarm, what was missed, the rooms and the people.
 
-import { act } from "./actions.js";
+import { set } from "./actions.js";
 import { post } from "./api.js";
 import { showMissed } from "./away.js";
 import { $, fill, h, press, row, say } from "./dom.js";
 import { entriesOf } from "./entries.js";
 import { personRow } from "./person.js";
 import { linksOf, roomStatus } from "./status.js";
-import { CAUSES, capital, place, sentence, when } from "./words.js";
+import { capital, causeOf, place, sentence, when } from "./words.js";
 
 function alarmWords({ alarm: { state, cause, remaining_s }, site }) {
-  const why = cause && capital(`${CAUSES[cause.kind]} in ${place(cause.room)}.`);
+  const why = cause && sentence(causeOf(cause));
   switch (state) {
     case "disarmed": return ["Disarmed", "plain", "Nothing raises the alarm. Rooms and walks are still watched."];
     case "arming": return [`Arming in ${remaining_s} s`, "motion", "Leave now. After that, motion raises the alarm."];
@@ -55,5 +55,5 @@ export function show(state) {
 }
 
 for (const button of $("modes").children) {
-  button.onclick = () => act(() => post("mode", { mode: button.dataset.mode }));
+  button.onclick = () => set(() => post("mode", { mode: button.dataset.mode }));
 }

@@ -1,6 +1,6 @@
 // The state of a link, of a room and of the home, as `[words, tone]`. Doubt never looks calm.
 
-import { CAUSES, place, when } from "./words.js";
+import { causeOf, place, when } from "./words.js";
 
 const NO_SIGNAL = ["No signal", "warning"], MOTION = ["Motion", "motion"];
 const STARTING = ["Starting", "doubt"], ENDED = ["Ended", "doubt"];
@@ -8,7 +8,7 @@ const PRESENCE = { still: ["Somebody", "person"], empty: ["Empty", "calm"] };
 
 export function linkStatus({ phase, state }) {
   if (phase !== "running") return phase === "ended" ? ENDED : STARTING;
-  return { lost: NO_SIGNAL, motion: MOTION, still: ["No motion", "calm"] }[state];
+  return { lost: NO_SIGNAL, motion: MOTION, still: ["Still", "calm"] }[state];
 }
 
 export const linksOf = (room, state) => state.links.filter(({ link }) => room.links.includes(link));
@@ -29,12 +29,12 @@ export function homeStatus(state, missed) {
   const alerts = missed.filter(({ tone }) => tone === "alarm");
   const alert = alerts.find(({ walks }) => walks) ?? alerts[0];
 
-  if (alarm === "triggered") news.push([`Alarm: ${CAUSES[cause.kind]}`, "alarm"]);
-  else if (alarm === "pending") news.push([`Alarm in ${remaining_s} s`, "alarm"]);
-  else if (alert) news.push([`${alert.walks ? "Stranger" : "Alarm"} at ${when(alert.began)}`, "alarm"]);
+  if (cause) news.push([alarm === "pending" ? `Alarm in ${remaining_s} s` : "Alarm", "alarm"]);
+  else if (alert) news.push([`${alert.title} in ${place(alert.room)}`, "alarm"]);
   const lost = state.links.filter((link) => linkStatus(link) === NO_SIGNAL);
   tell(NO_SIGNAL, lost.map(({ link }) => link));
-  if (cause ?? alert) news.push([`In ${place((cause ?? alert).room)}`]);
+  if (cause) news.push([causeOf(cause)]);
+  else if (alert) news.push([`It was at ${when(alert.began)}`]);
   if (state.problems.length) news.push(["Something needs fixing", "warning"]);
   if (rooms(ENDED).length === state.rooms.length) news.push(["The replay has ended", "doubt"]);
   else tell(ENDED, rooms(ENDED));
@@ -42,8 +42,10 @@ export function homeStatus(state, missed) {
   else tell(STARTING, rooms(STARTING));
   tell(MOTION, rooms(MOTION));
   if (!news.length) news.push(["All quiet", "calm"]);
+  if (missed.length > alerts.length) news.push(["Not watched for a while"]);
   tell(PRESENCE.still, rooms(PRESENCE.still));
   if (state.links.some(({ replayed }) => replayed)) news.push(["Replay, not live"]);
   const [[headline, tone], ...rest] = news;
-  return [headline, tone, rest.map(([text]) => text).join(" · ") || "Every room is watched"];
+  const isWhole = state.links.every((link) => link.phase === "running" && link.state !== "lost");
+  return [headline, tone, rest.map(([text]) => text).join(" · ") || (isWhole ? "Every room is watched" : "")];
 }

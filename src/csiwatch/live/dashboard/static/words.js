@@ -20,6 +20,7 @@ export function length(seconds) {
 }
 
 export const CAUSES = { motion: "motion", walk: "somebody walking", stranger: "a stranger" };
+export const causeOf = ({ kind, room }) => capital(`${CAUSES[kind]} in ${place(room)}`);
 
 const REASONS = [
   [/the radio gives|enrolled walks on this link/, "nobody has added walks here yet"],
