@@ -63,6 +63,7 @@ actions:
               entity_id: !input alarm
       - conditions: >-
           {{ has_moved and trigger.to_state.state == 'home' and at_home > 0
+             and trigger.from_state.state not in ['unknown', 'unavailable']
              and states(alarm) not in ['disarmed', 'armed_home']
              and state_attr(alarm, 'mode') == 'away' }}
         sequence:

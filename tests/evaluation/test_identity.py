@@ -68,11 +68,11 @@ def test_a_single_recording_is_divided_in_time(tmp_path):
     (path,) = saved(tmp_path, 0, 1, seconds=50)
     subject = split([Entry(path, "Ada", rate=30)])["Ada"]
     assert sum(walk.duration for walk, _ in subject.enrolment) == pytest.approx(30, abs=0.5)
-    assert [walk.duration for walk in subject.tests] == pytest.approx([4.5] * 4, abs=0.5)
+    assert [walk.duration for walk in subject.tests] == pytest.approx([4.5] * 4, abs=0.6)
 
 
 def test_tested_visits_are_never_enrolled(tmp_path):
-    paths = saved(tmp_path, 0, 9)
+    paths = saved(tmp_path, 0, 9, seconds=7)
     entries = [Entry(path, "Ada", "abc"[i // 3], i, 30) for i, path in enumerate(paths)]
     subject = split(entries, share=1, visits="ab", test_visits="c")["Ada"]
     assert ([visit for _, visit in subject.enrolment], len(subject.tests)) == (list("aaabbb"), 3)

@@ -139,6 +139,12 @@ def test_gait_alone_must_accuse_three_times_in_one_room_and_stay(links, pause_s,
     assert (len(play.of("walk")), len(play.of("alarm"))) == (len(links), alarms)
 
 
+def test_with_pets_a_stranger_counts_in_away_too():
+    play = Play(mode="away", pets=True, entry_delay_s=0)
+    play.send("walk", verdict="stranger")
+    assert len(play.of("alarm")) == 1
+
+
 def test_with_pets_it_takes_a_walk():
     play = Play(mode="away", pets=True, entry_delay_s=0)
     play.move(100)

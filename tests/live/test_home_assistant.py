@@ -205,6 +205,7 @@ def test_people_arm_it_and_teach_it_and_entities_work_both_ways(assistant, house
     assistant.until("sensor.hall_presence", "still")
     assistant.until("sensor.hall_last_walker", "Ada", "undecided")
     eventually(lambda: assistant.states["sensor.door_score"][0].isdigit())
+    assistant.until("sensor.door_problem", "none")
     assistant.order(action="number.set_value", entity_id="number.hall_sensitivity", value=2)
     assistant.until("number.door_sensitivity", "2")
     move("not_home")

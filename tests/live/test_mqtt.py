@@ -110,7 +110,7 @@ def test_states_follow_the_link_and_a_dead_radio_is_unavailable(broker):
     entities = json.loads(heard.payloads(ANNOUNCEMENT)[0])["components"].values()
     assert {entity["state_topic"] for entity in entities} <= {m.topic for m in heard.messages}
     health = json.loads(heard.payloads("health")[0])
-    assert all(e["value_template"][14:-3] in health for e in entities if "value_template" in e)
+    assert set(re.findall(r"value_json\.(\w+)", json.dumps([*entities]))) <= set(health)
 
 
 def test_occupancy_follows_presence_and_brief_motion_is_not_missed(broker):

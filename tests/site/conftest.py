@@ -9,8 +9,8 @@ from tests.identity.walkers import walks
 @pytest.fixture(scope="session")
 def home(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("site") / "home")
-    site.enroll("Ada", walks(0, 10))
-    site.enroll("Benedikta", walks(1, 10))
+    site.enroll_walk("Ada", *walks(0, 10))
+    site.enroll_walk("Benedikta", *walks(1, 10))
     return site
 
 

@@ -17,10 +17,9 @@ from csiwatch.site.database import FILE_NAME, transaction
 from tests.identity.walkers import walk, walks
 
 
-def answers(site, recordings):
-    return [
-        verdict.person or verdict.verdict for one in recordings for verdict in site.identify(one)
-    ]
+def answers(site, clips):
+    """The made-up walks have no stillness around them, so they count as cut out."""
+    return [verdict.person or verdict.verdict for verdict in map(site.judge, clips)]
 
 
 def test_residents_are_named_and_strangers_refused(home):
@@ -35,7 +34,7 @@ def test_the_score_crosses_the_threshold_with_the_verdict(home):
 
 def test_one_resident_alone(tmp_path):
     site = Site(tmp_path)
-    assert "one resident" in site.enroll("Ada", walks(0, 10)).notes[-1]
+    assert "one resident" in site.enroll_walk("Ada", *walks(0, 10)).notes[-1]
     assert answers(site, walks(0, 10, first=50)).count("Ada") >= 8
     assert answers(site, map(walk, range(2, 7))) == ["stranger"] * 5
 
@@ -87,7 +86,7 @@ def test_too_few_walks_give_no_resident(tmp_path):
 
 
 def test_enrolling_again_adds_visits_but_no_copies(site):
-    assert site.enroll("Ada", walks(0, 2)).added == 0
+    assert site.enroll_walk("Ada", *walks(0, 2)).added == 0
     assert site.enroll("Ada", walks(0, 2, first=20), visit="sunday").person.visits == 2
     dated = walk(0, 30)
     dated.source = Source(start_unix=1.7e9)

@@ -70,7 +70,7 @@ class House:
         if away and event.kind == ("walking" if self._pets else "motion_start"):
             cause = Cause.of("walk" if self._pets else "motion", events[0])
             self.alarm.disturb(cause, now, since=now - age_s)
-        elif not (away or self.has_guests) and self._shows_a_stranger(event, now):
+        elif (away or not self.has_guests) and self._shows_a_stranger(event, now):
             self.alarm.disturb(Cause.of("stranger", events[0]), now, since=now)
         return [*due, *(it for it in events if it.kind != "walking"), *self.alarm.tick(now)]
 

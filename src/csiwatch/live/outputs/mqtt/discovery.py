@@ -81,6 +81,10 @@ def link_device(topics: Topics, link: str, *, is_room: bool) -> Payload:
     entities.add(
         "signal", "binary_sensor", device_class="connectivity", entity_category="diagnostic"
     )
+    problem = "{{ (value_json.problems | first | default('none'))[:255] }}"
+    entities.add(
+        "problem", "sensor", "health", value_template=problem, entity_category="diagnostic"
+    )
     for key, field, kind, unit in (
         ("score", "score", None, None),
         ("packet_rate", "packet_rate", "frequency", "Hz"),
