@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.live import parts
 
 PHONE = {"width": 360, "height": 640}
-_PATIENCE_MS = 30_000
+_PATIENCE_MS = 1000 * parts.PATIENCE_S  # a first run compiles
 _QUICKER_POLLS = """
     const wait = setTimeout;
     window.setTimeout = (work, ms) => wait(work, ms === 500 ? 100 : ms);
