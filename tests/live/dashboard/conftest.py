@@ -1,3 +1,4 @@
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
@@ -32,12 +33,13 @@ def phone(browser):
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
         page.button = lambda name: page.get_by_role("button", name=name)
-        page.tap_on = lambda name: (idle(page), page.button(name).click())
+        page.tap_on = partial(tap_on, page)
         yield page
         assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
     assert (errors, hosts) == ([], {"127.0.0.1"})
 
 
-def idle(page):
+def tap_on(page, name, within="body"):
     """Taps are ignored while an action is under way."""
     expect(page.locator("body")).not_to_have_attribute("aria-busy", "true")
+    page.locator(within).get_by_role("button", name=name).click()

@@ -91,8 +91,8 @@ def test_another_spelling_adds_walks_and_another_day_gets_guidance(phone, site):
         expect(phone.locator("#saved-title")).to_have_text("Saved 1 walk of Ada")
         assert walks_of(site) == {"Ada": 11}
         phone.tap_on("Ada 11 walks")
-        phone.locator("#sheet").get_by_role("button", name="Undo").click()
-        phone.locator("#sheet").get_by_role("button", name="Undo").click()
+        phone.tap_on("Undo", within="#sheet")
+        phone.tap_on("Undo", within="#sheet")
         expect(phone.locator("#people")).to_contain_text("10 walks")
 
 
@@ -139,7 +139,7 @@ def test_a_housemate_is_noticed_and_dropped_and_the_batch_is_undone(phone, site)
         monitor.until("enrolled")
         assert (kinds(monitor.seen), walks_of(site)) == (["enrolled"], {"Ada": 10, "Bo": 2})
         phone.tap_on("Undo")
-        phone.locator("#sheet").get_by_role("button", name="Undo").click()
+        phone.tap_on("Undo", within="#sheet")
         expect(phone.locator("#people strong")).to_have_text(["Ada"])
     assert walks_of(site) == {"Ada": 10}
 
