@@ -15,26 +15,30 @@ _QUICKER_POLLS = """
 
 
 @pytest.fixture(scope="package")
-def browser():
+def window():
+    """One for all tests, since opening it costs more than most of them."""
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=parts.program("chromium"))
-        yield browser
+        window = browser.new_context(viewport=PHONE, locale="en-GB", timezone_id="UTC")
+        window.add_init_script(_QUICKER_POLLS)
+        window.set_default_timeout(_PATIENCE_MS)
+        window.new_page()  # it would close with its last tab
+        yield window
         browser.close()
 
 
 @pytest.fixture
-def phone(browser):
+def phone(window):
     """A page that fails its test if it has an error, is too wide, or asks another host."""
-    with browser.new_context(viewport=PHONE, locale="en-GB", timezone_id="UTC") as context:
-        context.add_init_script(_QUICKER_POLLS)
-        context.set_default_timeout(_PATIENCE_MS)
-        page, errors, hosts = context.new_page(), [], set()
+    with window.new_page() as page:
+        errors, hosts = [], set()
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
         page.button = lambda name: page.get_by_role("button", name=name)
         page.tap_on = partial(tap_on, page)
         yield page
+        page.evaluate("localStorage.clear()")  # a later test may get the same port
         assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
     assert (errors, hosts) == ([], {"127.0.0.1"})
 
