@@ -1,5 +1,6 @@
 """Whole inputs, through the pipeline: a file is a stream that ends."""
 
+import logging
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from csiwatch.motion.paper import Analysis
     from csiwatch.motion.rivals import Thresholded
 
+_log = logging.getLogger("csiwatch")
+
 
 @dataclass
 class Findings:
@@ -36,6 +39,20 @@ class Findings:
     @property
     def observed_s(self) -> float:
         return self.duration - sum(gap.duration for gap in self.gaps)
+
+    @property
+    def saw_nothing(self) -> bool:
+        """Whether the link could not see at any time, which is never "no motion"."""
+        is_blind = any(gap.cause for gap in self.gaps)
+        return is_blind and not self.intervals and self.observed_s < LEAST_OBSERVED_S
+
+    def report_blindness(self) -> None:
+        """For callers whose result has no place for gaps: refuse if all is unseen, or log it."""
+        for cause in dict.fromkeys(gap.cause for gap in self.gaps if gap.cause):
+            if self.saw_nothing:
+                raise InputError(f"cannot tell whether anybody moved, as {cause}")
+            unseen_s = sum(gap.duration for gap in self.gaps if gap.cause == cause)
+            _log.warning("nothing is known about %.1f s, as %s", unseen_s, cause)
 
 
 def segment(
@@ -56,12 +73,11 @@ def segment(
         reading: For a path, the options of `read`.
 
     Raises:
-        InputError: If the link could not see at any time. That is never "no motion".
+        InputError: If the link could not see at any time. That is never "no motion". If it
+            could not see for a part of the time, that is logged.
     """
     found = find_motion(recording, method=method, sensitivity=sensitivity, **reading)
-    causes = [gap.cause for gap in found.gaps if gap.cause]
-    if causes and not found.intervals and found.observed_s < LEAST_OBSERVED_S:
-        raise InputError(f"cannot tell whether anybody moved, as {causes[0]}")
+    found.report_blindness()
     return found.intervals
 
 
@@ -152,6 +168,11 @@ def find_walks(recording: Input, **reading: Unpack[ReadOptions]) -> Iterator[Vie
     """The packets of each motion, with long ones cut into pieces."""
     events = Pipeline(walks=True).run(chunks_of(recording, **reading))
     return (View.of(event) for event in events if event.packets)
+
+
+def scan_walks(chunks: Iterable[Chunk], on_walk: Callable[[View], object]) -> Findings:
+    """Like `find_walks`, for callers who must also know what the link could not see."""
+    return scan(Pipeline(walks=True), chunks, lambda it: it.packets and on_walk(View.of(it)))
 
 
 def scan(

@@ -74,6 +74,17 @@ def test_the_command_gives_the_cause_and_observes_nothing(cli, tmp_path):
     assert float(row["observed_s"]) < 0.1
 
 
+def test_identifying_on_a_blind_link_never_says_that_nobody_walked(cli, tmp_path):
+    site = csiwatch.Site(tmp_path / "home")
+    site.add_residents("Ada")
+    with pytest.raises(CsiwatchError, match=f"cannot tell .* {NOISY}"):
+        site.identify(noisy())
+    write(tmp_path / "far.npz", noisy())
+    said = cli("identify", tmp_path / "far.npz", "--site", site.folder).err
+    assert "nothing is known" in said
+    assert "no walk found" not in said
+
+
 @pytest.mark.parametrize(("rate", "noise"), [(3, 0.02), (5, 0.05), (10, 0.05), (2000, 0.3)])
 def test_a_slow_clean_link_and_a_fast_noisy_one_can_see(rate, noise):
     assert explain(synthetic(rate=rate, noise=noise, rx=1)).gaps == []
@@ -113,6 +124,12 @@ def test_gaps_begin_and_end_where_the_link_changes():
     assert edges(found.intervals) == pytest.approx([2, 5, 32, 46], abs=1.1)
     assert [gap.cause for gap in found.gaps] == [NOISY, SPARSE, SPARSE]
     assert edges(found.gaps) == pytest.approx([9, 21, 21, 32, 46, 55], abs=1.1)
+
+
+def test_time_that_went_unseen_is_logged_once_for_each_cause(caplog):
+    assert len(segment(CHANGING)) == 2
+    unseen = [message for message in caplog.messages if message.startswith("nothing is known")]
+    assert [message.split(" s, as ")[1] for message in unseen] == [NOISY, SPARSE]
 
 
 @settings(max_examples=15)

@@ -27,16 +27,11 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The resident.")]
 def visit_walks(file: str, reading: ReadOptions, visit: Callable[[View], object]) -> list[str]:
     """Call `visit` with each walk in a capture. Returns what its user should hear."""
     from csiwatch.formats import follow
-    from csiwatch.identity.walks import View
-    from csiwatch.offline import scan
-    from csiwatch.pipeline import Pipeline
+    from csiwatch.offline import scan_walks
 
-    chunks = follow(file, **reading)
-    found = scan(
-        Pipeline(walks=True), chunks, lambda event: event.packets and visit(View.of(event))
-    )
+    found = scan_walks(follow(file, **reading), visit)
     notices = source_notices(found.source) + gap_notices(found.gaps)
-    return notices if found.intervals else [*notices, "no walk found"]
+    return notices if found.intervals or found.saw_nothing else [*notices, "no walk found"]
 
 
 @reads_captures

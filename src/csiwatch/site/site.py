@@ -13,7 +13,7 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
 from csiwatch.errors import InputError, require_extra
-from csiwatch.formats.inputs import Input
+from csiwatch.formats.inputs import Input, chunks_of
 from csiwatch.identity.prospects import prospects
 from csiwatch.identity.roster import FEWEST_WALKS
 from csiwatch.identity.stay import Evidence, Stay, combine_views, judge_in_turn
@@ -22,7 +22,7 @@ from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.verdict import Verdict
 from csiwatch.identity.walks import PacketShape, View, make_walk
 from csiwatch.identity.whole_walk import NoWalkError, examine, is_clearly_a_walk
-from csiwatch.offline import find_walks
+from csiwatch.offline import find_walks, scan_walks
 from csiwatch.recording import Recording
 from csiwatch.site import at_home, judged, lessons, people, walks, weights
 from csiwatch.site.at_home import AtHome
@@ -174,8 +174,15 @@ class Site:
         self._memory.clear()
 
     def identify(self, recording: Input) -> list[Verdict]:
-        """A verdict for each walk in a recording. If nobody moves, there is none."""
-        return list(judge_in_turn(map(self.serving().recogniser.weigh, find_walks(recording))))
+        """A verdict for each walk in a recording. If nobody moves, there is none.
+
+        Raises:
+            InputError: If the link could not see at any time, as `segment` does.
+        """
+        weigh = self.serving().recogniser.weigh
+        weighed: list[Evidence] = []
+        scan_walks(chunks_of(recording), lambda it: weighed.append(weigh(it))).report_blindness()
+        return list(judge_in_turn(weighed))
 
     def judge(self, walk: Motion) -> Verdict:
         """The verdict on one walk by itself. Nothing is stored."""
