@@ -67,6 +67,13 @@ def test_it_takes_an_interval_and_turns_into_an_array():
         recording[3]
 
 
+def test_it_is_cut_by_a_span_of_presence_as_by_an_interval():
+    recording = trial(0, rate=30).record()
+    (moving,) = [span for span in csiwatch.presence(recording) if span.state == "moving"]
+    (interval,) = csiwatch.segment(recording)
+    assert recording.between(moving).times.tolist() == recording.between(interval).times.tolist()
+
+
 def test_a_notebook_gets_facts_and_a_picture_in_which_text_stays_text():
     source = Source("table", notes=["<script>"])
     recording = Recording(np.arange(40).reshape(5, 8), [0, 1, 2, 8, 9], source=source)
@@ -87,3 +94,9 @@ def test_segment_takes_an_array_with_its_rate_and_says_what_else_it_takes():
             csiwatch.segment(wrong)
     with pytest.raises(InputError, match="already in memory"):
         csiwatch.segment(even, sender="00:11:22:33:44:55")
+
+
+def test_the_papers_method_needs_no_import_of_its_own(monkeypatch):
+    monkeypatch.delitem(vars(csiwatch.motion), "paper", raising=False)
+    assert csiwatch.motion.paper.analyse.__module__ == "csiwatch.motion.paper.analysis"
+    assert not hasattr(csiwatch.motion, "papers")

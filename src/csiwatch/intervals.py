@@ -4,8 +4,20 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from typing import Protocol, runtime_checkable
 
 from csiwatch.errors import InputError
+
+
+@runtime_checkable
+class Timed(Protocol):
+    """Any result that lasts from `start` to `end`, in seconds on a recording's clock."""
+
+    @property
+    def start(self) -> float: ...
+
+    @property
+    def end(self) -> float: ...
 
 
 @dataclass(frozen=True, order=True, slots=True)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from csiwatch.arrays import join_padded
 from csiwatch.errors import InputError
-from csiwatch.intervals import Interval
+from csiwatch.intervals import Interval, Timed
 from csiwatch.preview import COLUMNS, html_preview
 
 _Number = TypeVar("_Number", bound=np.generic)
@@ -167,9 +167,12 @@ class Recording:
             csi, self.times, subcarriers=self.subcarriers, rssi=self.rssi, source=self.source
         )
 
-    def between(self, start: float | Interval, end: float = np.inf) -> Recording:
-        """The packets from `start` to `end`, both included, or those of an `Interval`."""
-        if isinstance(start, Interval):
+    def between(self, start: float | Timed, end: float = np.inf) -> Recording:
+        """The packets from `start` to `end`, both included, or those of an `Interval`.
+
+        A `Verdict` or a span of presence will do as well.
+        """
+        if isinstance(start, Timed):
             return self.between(start.start, start.end)
         return self[np.searchsorted(self.times, start) : np.searchsorted(self.times, end, "right")]
 
