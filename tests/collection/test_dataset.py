@@ -98,6 +98,13 @@ def test_bad_options_name_their_cause(captures, options, cause):
         csiwatch.dataset(captures, **options)
 
 
+def test_recordings_in_place_of_paths_are_refused_by_name():
+    recording = Recording(np.ones((10, 8)), rate=10)
+    for given in (recording, [recording]):
+        with pytest.raises(InputError, match=r"paths .* not Recording"):
+            csiwatch.dataset(given)
+
+
 def test_the_command_writes_plain_arrays_and_replaces_only_its_own(cli, tmp_path):
     ramp(tmp_path / "sit" / "a.npz")
     out = tmp_path / "set.npz"

@@ -12,6 +12,7 @@ from csiwatch.errors import InputError
 from csiwatch.formats.labels import Labels, is_label_file, read_labels, table
 from csiwatch.formats.labels.pairing import pair_recordings
 from csiwatch.formats.options import ReadOptions
+from csiwatch.recording import Recording
 
 CapturePaths = str | PathLike[str] | Iterable[str | PathLike[str]]
 LabelSource = str | PathLike[str] | Sequence[Labels]
@@ -39,7 +40,10 @@ def may_be_capture(file: str) -> bool:
 
 def captures_in(paths: CapturePaths, wanted: Callable[[str], bool] = may_be_capture) -> list[str]:
     """The files that are named, and the `wanted` ones under the folders that are named."""
-    names = [fspath(it) for it in ([paths] if isinstance(paths, str | PathLike) else paths)]
+    given = [paths] if isinstance(paths, str | PathLike | Recording) else list(paths)
+    if wrong := [type(it).__name__ for it in given if not isinstance(it, str | PathLike)]:
+        raise InputError(f"give the paths of captures or folders, not {wrong[0]}")
+    names = [fspath(it) for it in given]
     if not (files := expand(names, wanted=wanted)):
         raise InputError(f"{', '.join(names)}: no captures there")
     return files
