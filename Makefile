@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/csiwatch demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
