@@ -168,7 +168,7 @@ def _cell(measure: Callable[..., tuple[float, float]], *arguments: object) -> st
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default="", help="only the features whose names contain this")
+    parser.add_argument("--only", default="", help="only features whose names contain one of A,B")
     parser.add_argument("--without", default="\0", help="and not this")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
@@ -179,7 +179,10 @@ def main() -> None:
         print("| Feature | API, 10 s | API, 1 h | Command, 10 s | Command, 1 h |")
         print("| --- | ---: | ---: | ---: | ---: |")
         for title, (_, command) in FEATURES.items():
-            if options.only not in title or options.without in title:
+            if (
+                not any(part in title for part in options.only.split(","))
+                or options.without in title
+            ):
                 continue
             arguments = ["-m", "csiwatch", *(command or "").split()]
             cells = [_cell(_time_call, title, folders[0], folder) for folder in folders]
