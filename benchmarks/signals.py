@@ -15,7 +15,6 @@ from csiwatch.simulation.scenarios import random_stream
 from tests.signal import naive
 
 SEEDS = range(1_000_000, 1_000_060)
-LIGHT_M_S = 299_792_458.0
 
 
 def hurried(recording, factor):

@@ -1,4 +1,4 @@
-"""Array types and helpers that every layer shares."""
+"""Array types, constants and helpers that every layer shares."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +10,7 @@ Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.intp]
 
 TINY = 1e-12
+LIGHT_M_S = 299_792_458.0
 
 
 def join_padded(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from csiwatch.identity.clue import Clue
 from csiwatch.identity.decision import decide
 from csiwatch.identity.features import Features
 from csiwatch.identity.verdict import Verdict
-from csiwatch.identity.weighing import Limits, excesses
+from csiwatch.identity.weighing import Limits
 
 _REMEMBERED = 7
 _PAUSE_S = 3.0
@@ -39,11 +39,6 @@ class Evidence:
     @property
     def is_walk(self) -> bool:
         return self.features is not None
-
-    @property
-    def unlikeness(self) -> dict[str, float]:
-        """For each resident who is known in this state of the room: 0 is usual, 0.7 is far."""
-        return excesses(self.clues)
 
     def after(self, earlier: Iterable[Evidence]) -> Verdict:
         """The verdict if the same person made the `earlier` walks."""

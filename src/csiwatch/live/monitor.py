@@ -260,6 +260,8 @@ class Monitor(Hub):
         house = self.home.house
         house.has_guests = self.residents.at_home.guests
         walks = [room.last_walk.id for room in house.rooms.values() if room.last_walk]
+        if not walks:
+            return
         with suppress(CsiwatchError, OSError):
             with transaction(self.residents.site.folder) as database:
                 stored = site_events.find(database, walks)

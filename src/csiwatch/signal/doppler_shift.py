@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from csiwatch.arrays import TINY, Floats
+from csiwatch.arrays import LIGHT_M_S, TINY, Floats
 from csiwatch.errors import InputError
 from csiwatch.formats.inputs import Input, whole
 from csiwatch.formats.options import ReadOptions
@@ -24,7 +24,6 @@ _FRAMES_AT_ONCE = 256
 _UNEVEN, _PEAKED, _LOUD = 2.0, 5.0, 8.0  # mean power over the lower quartile; noise has 1.5
 _STEADYING_FRAMES = 4
 _GLITCH_FRAMES = 8  # one jump of the channel shows in fewer
-_LIGHT_M_S = 299_792_458.0
 _LOW_BAND_HZ, _HIGH_BAND_HZ = 2.437e9, 5.32e9  # channels 6 and 64
 _MOST_LOW_BAND_SUBCARRIERS = 192
 
@@ -119,7 +118,7 @@ def speed(
     weights = np.square(power / (power.max(axis=1, keepdims=True) + TINY)) + TINY
     shift = weights @ np.abs(hertz) / weights.sum(axis=1)
     lasts = _mean_around(is_moving(power), _GLITCH_FRAMES) > 0.5
-    return Speed(times, shift * lasts * _LIGHT_M_S / carrier_hz / 2, carrier_hz)
+    return Speed(times, shift * lasts * LIGHT_M_S / carrier_hz / 2, carrier_hz)
 
 
 def short_spectra(echoes: Echoes, rate: float, window_s: float, hop_s: float) -> Spectrogram | None:

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.arrays import LIGHT_M_S
 from csiwatch.compiled import kernel
 from csiwatch.intervals import Interval
 from csiwatch.simulation.room import Floats, Room
 
-_LIGHT_M_S = 299_792_458.0
 _SUBCARRIER_HZ = 312_500.0
 
 # A moving path is shared between the two nearest taps of a delay line, so that its cost does not
@@ -49,13 +49,13 @@ class Channel:
     def __init__(
         self, room: Room, *, carrier_hz: float, subcarriers: NDArray[np.int32], antennas: int
     ) -> None:
-        self._wavelength = _LIGHT_M_S / carrier_hz
+        self._wavelength = LIGHT_M_S / carrier_hz
         offsets = np.outer(np.arange(antennas, dtype=float), (0, self._wavelength / 2, 0))
         ends = [room.transmitter_images(), *map(room.receiver_images, offsets)]
         self._positions = np.array([end.positions[_LIGHTING] for end in ends], np.float32)
         self._detours = np.array([end.detours[_LIGHTING] for end in ends], np.float32)
         self._gains = np.array([end.gains[_LIGHTING] for end in ends], np.complex64)
-        baseband = subcarriers * _SUBCARRIER_HZ / _LIGHT_M_S
+        baseband = subcarriers * _SUBCARRIER_HZ / LIGHT_M_S
         self._steering = _phasors(np.outer(np.arange(_TAPS) * _TAP_M, baseband))
 
         sources, receivers = ends[0], room.receiver + offsets

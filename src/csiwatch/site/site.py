@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,33 +11,31 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from csiwatch.errors import InputError, require_extra
+from csiwatch.errors import InputError
 from csiwatch.formats.inputs import Input, chunks_of
 from csiwatch.identity.prospects import prospects
-from csiwatch.identity.roster import FEWEST_WALKS
+from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.stay import Evidence, Stay, combine_views, judge_in_turn
 from csiwatch.identity.tffiid.calibration import Trained
 from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.verdict import Verdict
-from csiwatch.identity.walks import PacketShape, View, make_walk
-from csiwatch.identity.whole_walk import NoWalkError, examine, is_clearly_a_walk
 from csiwatch.offline import find_walks, scan_walks
 from csiwatch.recording import Recording
 from csiwatch.site import at_home, judged, lessons, people, walks, weights
 from csiwatch.site.at_home import AtHome
-from csiwatch.site.database import NoSiteError, SiteError, transaction
+from csiwatch.site.database import NoSiteError, transaction
 from csiwatch.site.learning import Learner
 from csiwatch.site.lessons import Label, Lesson
 from csiwatch.site.names import check_name
 from csiwatch.site.people import Resident
-from csiwatch.site.serving import EncoderName, Memory, Serving, fingerprint, taught
+from csiwatch.site.serving import EncoderName, Memory, Serving
+from csiwatch.site.sifting import Motion, learnable, views_of, whole_walks
 from csiwatch.site.teaching import STAY_PAUSE_S
+from csiwatch.site.training import train_network
 
 if TYPE_CHECKING:
     from csiwatch.identity.tffiid.training import Progress
 
-Motion = Recording | View | Sequence[View]
-"""One motion interval that is already cut out, or a view of it from each link that saw it."""
 _KEEPING_WAIT_S = 2.0  # the next walk's verdict waits too
 
 
@@ -116,23 +113,8 @@ class Site:
         check_name(name)
         if not motions:
             raise InputError("no walk was found, so nobody was enrolled")
-        whole: list[tuple[walks.Examined, str]] = []
-        refused: Counter[str] = Counter()
         shapes = self._memory.light().packet_shapes
-        no_walks = 0
-        for motion in motions:
-            try:
-                views = _views(motion)
-                whole.append((_examined(views, shapes), visit or _day_of(views[0].motion)))
-            except InputError as error:
-                refused[str(error)] += 1
-                no_walks += isinstance(error, NoWalkError)
-        if 2 * no_walks >= len(whole):
-            clear = [it for it in whole if any(is_clearly_a_walk(seen) for _, seen in it[0])]
-            refused += Counter({"too like those that are no walks": len(whole) - len(clear)})
-            whole = clear
-        if not whole:
-            raise InputError(f"nobody was enrolled: {'; '.join(refused)}")
+        whole, refused = whole_walks(motions, shapes, visit)
         with transaction(self.folder, write=True) as database:
             person = people.find_or_add(database, name)
             added = walks.enrol(database, person, whole)
@@ -155,7 +137,7 @@ class Site:
             InputError: with the reason, if `enroll_walk` would leave it out.
         """
         light = self._memory.light()
-        views = _examined(_views(motion), light.packet_shapes)
+        views = learnable(views_of(motion), light.packet_shapes)
         is_known = any(light.knows(view, name) for _, view in views for name in light.names)
         is_learnt = bool((light.roster.folds >= 0).any())
         verdict = combine_views([light.weigh_features(view) for _, view in views]).verdict
@@ -186,7 +168,7 @@ class Site:
 
     def judge(self, walk: Motion) -> Verdict:
         """The verdict on one walk by itself. Nothing is stored."""
-        return self._weigh(walk).verdict
+        return _weigh(self.serving().recogniser, walk).verdict
 
     def observe(
         self,
@@ -208,11 +190,12 @@ class Site:
         stay, last = self._stays.get(room, (Stay(), unix))
         stay = stay if abs(unix - last) < STAY_PAUSE_S else Stay()
         self._stays[room] = stay, unix
-        verdict = stay.add(self._weigh(walk))
+        recogniser = self.serving().recogniser
+        verdict = stay.add(_weigh(recogniser, walk))
         if on_verdict:
             on_verdict(verdict)
         try:
-            views = _examined(_views(walk), self.serving().recogniser.packet_shapes)
+            views = learnable(views_of(walk), recogniser.packet_shapes)
         except InputError:
             return verdict
         with transaction(self.folder, write=True, wait_s=_KEEPING_WAIT_S) as database:
@@ -305,31 +288,7 @@ class Site:
         The walks in `unlabelled`, by anybody, are used for pre-training only. An interrupt
         keeps the best weights so far, unless the site has finished ones, and is raised again.
         """
-        require_extra("torch", "torch", "safetensors", feature="training TFF-IID")
-        rows, names = self._memory.taught()
-        roster, enrolled = self._memory.amplitudes(rows, names), fingerprint(rows)
-        if not names or len(roster.names) < len(names) or (roster.folds < 0).any():
-            raise SiteError(f"training needs {FEWEST_WALKS} or more walks of every resident")
-        from csiwatch.identity.tffiid.model_selection import train_and_compare
-
-        extra, shape = [], roster.walks[0].packet_shape
-        for motion in (walk for recording in unlabelled for walk in find_walks(recording)):
-            with suppress(InputError):
-                extra.append(make_walk(motion, [shape]))
-        extra = [walk for walk in extra if walk.packet_shape == shape]
-        trained = train_and_compare(roster, extra, settings, progress)
-        # Under the writers' lock, so that weights never outlive somebody who was forgotten.
-        with transaction(self.folder, write=True) as database:
-            if fingerprint(taught(database)) != enrolled:
-                raise SiteError("the residents changed during training: train again")
-            if trained.finished or not weights.load(self.folder, enrolled):
-                weights.save(self.folder, enrolled, trained)
-        if not trained.finished:
-            raise KeyboardInterrupt
-        return trained
-
-    def _weigh(self, motion: Motion) -> Evidence:
-        return combine_views([*map(self.serving().recogniser.weigh, _views(motion))])
+        return train_network(self.folder, self._memory, unlabelled, settings, progress)
 
     @contextmanager
     def _changing(self, *, scrub: bool = False) -> Iterator[Connection]:
@@ -340,26 +299,5 @@ class Site:
             yield database
 
 
-def _views(motion: Motion) -> list[View]:
-    views = [View.of(motion)] if isinstance(motion, Recording | View) else list(motion)
-    if not views:
-        raise InputError("a walk needs at least one view")
-    return views
-
-
-def _examined(views: Sequence[View], shapes: Sequence[PacketShape]) -> walks.Examined:
-    """The views that can be learnt. Raises `InputError` with the reason if none can."""
-    examined, errors = [], []
-    for view in views:
-        try:
-            examined.append(examine(view, shapes))
-        except InputError as error:
-            errors.append(error)
-    if not examined:
-        raise errors[0]
-    return examined
-
-
-def _day_of(motion: Recording) -> str:
-    start = motion.source.start_unix
-    return walks.day_of(time.time() if start is None else start + motion.times[0])
+def _weigh(recogniser: Recogniser, motion: Motion) -> Evidence:
+    return combine_views([*map(recogniser.weigh, views_of(motion))])
