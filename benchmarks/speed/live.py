@@ -1,6 +1,6 @@
 """CPU and memory of `csiwatch live`, as a process that simulated radios feed packet by packet.
 
-python -m benchmarks.live [--seconds 30] [--hours 24] [--mqtt URL] [cpu] [memory]
+python -m benchmarks.speed.live [--seconds 30] [--hours 24] [--mqtt URL] [cpu] [memory]
 """
 
 import argparse

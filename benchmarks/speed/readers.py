@@ -1,4 +1,4 @@
-"""Time and memory of each reader beside its best peer: `python -m benchmarks.readers`.
+"""Time and memory of each reader beside its best peer: `python -m benchmarks.speed.readers`.
 
 Each input is a public sample repeated to the wanted size. Each reader runs in a process of its
 own, after a small file has loaded its code. Peers are told the exact shape, so they waste nothing.
@@ -6,16 +6,14 @@ own, after a small file has loaded its code. Peers are told the exact shape, so 
 
 import argparse
 import json
-import resource
-import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
+
+from benchmarks.speed.measuring import in_new_process, peak_mb
 
 _RUNS = 5
 
@@ -151,12 +149,6 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def peak_mb(children=False):
-    unit = 1 if sys.platform == "darwin" else 1024
-    whose = resource.RUSAGE_CHILDREN if children else resource.RUSAGE_SELF
-    return resource.getrusage(whose).ru_maxrss * unit / 1e6
-
-
 def _measure(read, small, large, runs):
     read(path=small)
     before, seconds, peaks = peak_mb(), [], []
@@ -179,12 +171,6 @@ def _feed_microseconds(path):
     for piece in pieces:
         decoder.feed(piece)
     return (time.process_time() - start) / len(pieces) * 1e6
-
-
-def in_new_process(function, *arguments):
-    """This process must stay small, since its children inherit its peak."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
 
 
 def measure(read, small, large, runs=_RUNS):

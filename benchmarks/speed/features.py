@@ -17,7 +17,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import csiwatch
-from benchmarks.readers import in_new_process, peak_mb, with_csiread
+from benchmarks.speed.measuring import in_new_process, peak_mb
+from benchmarks.speed.readers import with_csiread
 
 _SEED = 3_000_000
 _SECONDS = (10, 3600)
