@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
@@ -82,7 +83,7 @@ class Recording:
                 raise InputError(f"the rate must be above 0 packets a second, not {rate}")
             times = np.arange(len(values)) / rate
         self.times: NDArray[np.float64] = _vector("times", times, np.float64, len(values))
-        if not np.isfinite(self.times).all() or (self.times[1:] < self.times[:-1]).any():
+        if len(values) and not _is_clock(self.times):
             raise InputError("times must be finite and must never decrease")
         self.subcarriers: NDArray[np.int32] | None = None
         if subcarriers is not None:
@@ -202,6 +203,11 @@ Chunk = Recording | Silence
 
 def gaps_in(times: NDArray[np.float64]) -> list[Interval]:
     return [Interval(*times[i : i + 2].tolist()) for i in np.flatnonzero(np.diff(times) > GAP_S)]
+
+
+def _is_clock(times: NDArray[np.float64]) -> bool:
+    in_order = np.count_nonzero(times[1:] >= times[:-1]) == len(times) - 1  # which NaN never is
+    return bool(in_order) and math.isfinite(times[0]) and math.isfinite(times[-1])
 
 
 def _vector(name: str, values: ArrayLike, dtype: type[_Number], length: int) -> NDArray[_Number]:

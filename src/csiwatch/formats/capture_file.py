@@ -11,9 +11,10 @@ from csiwatch.formats import records as r
 from csiwatch.formats import selection
 from csiwatch.formats.clock import needed_rate
 from csiwatch.formats.following import Follower
-from csiwatch.formats.framing import HEAD_BYTES, Batch, Framer
+from csiwatch.formats.framing import HEAD_BYTES, Framer
+from csiwatch.formats.kinds import Batch, Kind, count_senders
 from csiwatch.formats.records import Format
-from csiwatch.formats.selection import Kind, Selection, count_kinds
+from csiwatch.formats.selection import Selection
 from csiwatch.formats.senders import Wanted, choose_sender
 from csiwatch.recording import Chunk, Recording, Source
 
@@ -39,11 +40,11 @@ class _Result:
         self._times, self._rssi = np.zeros(shape[0]), np.zeros(shape[0], np.float32)
         self._filled = 0
 
-    def add(self, batch: Batch, kinds: Counter[Kind]) -> None:
+    def add(self, batch: Batch) -> None:
         room = self._csi[self._filled :]
-        self.fits &= all(map(int.__le__, self.chosen.shape(kinds), room.shape))
+        self.fits &= all(map(int.__le__, self.chosen.shape(batch.kinds), room.shape))
         if self.fits:
-            rows = self.chosen.decode(batch, kinds, room)
+            rows = self.chosen.decode(batch, room)
             where = slice(self._filled, self._filled + len(rows))
             self._times[where], self._rssi[where] = rows[:, r.TIME], rows[:, r.RSSI]
             self._filled += len(rows)
@@ -72,25 +73,24 @@ class CaptureFile:
         """Decodes during the survey, betting that the file goes on as it begins."""
         result: _Result | None = None
 
-        def bet(batch: Batch, kinds: Counter[Kind]) -> None:
+        def bet(batch: Batch) -> None:
             nonlocal result
-            result = result or self._guess(batch, kinds)
-            result.add(batch, kinds)
+            result = result or self._guess(batch)
+            result.add(batch)
 
         survey = self._survey(bet)
         if not (result and result.fits and result.chosen.reads_as(survey.chosen)):
             result = _Result(survey.chosen, survey.shape)
             for batch in self._batches(Framer(self._format, self._head)):
-                result.add(batch, count_kinds(batch.rows))
+                result.add(batch)
         return result.recording(survey)
 
     def chunks(self) -> Iterator[Recording]:
-        survey, before = self._survey(lambda batch, kinds: None), 0
+        survey, before = self._survey(lambda batch: None), 0
         for batch in self._batches(Framer(self._format, self._head)):
-            kinds = count_kinds(batch.rows)
-            if packets := survey.chosen.count(kinds):
+            if packets := survey.chosen.count(batch.kinds):
                 result = _Result(survey.chosen, (packets, *survey.shape[1:]))
-                result.add(batch, kinds)
+                result.add(batch)
                 yield result.recording(survey, before=before)
                 before += packets
 
@@ -100,25 +100,24 @@ class CaptureFile:
             yield from follower.push(block, final=final)
         follower.framer.clock.check_order()
 
-    def _guess(self, batch: Batch, kinds: Counter[Kind]) -> _Result:
-        senders = selection.count_senders(kinds)
+    def _guess(self, batch: Batch) -> _Result:
+        senders = count_senders(batch.kinds)
         sender = choose_sender(senders, self._wanted if self._wanted.among(senders) else Wanted())
-        chosen = Selection(self._format, sender, kinds)
-        packets, *packet = chosen.shape(kinds)
+        chosen = Selection(self._format, sender, batch.kinds)
+        packets, *packet = chosen.shape(batch.kinds)
         likely = _SPARE_ROOM * packets * max(1, self._size / len(batch.data))
         most = _MOST_BYTES_OUT_FOR_ONE_IN * self._size / (8 * np.prod(packet))
         return _Result(chosen, (int(min(likely, most)), *packet))
 
-    def _survey(self, visit: Callable[[Batch, Counter[Kind]], None]) -> _Survey:
+    def _survey(self, visit: Callable[[Batch], None]) -> _Survey:
         framer = Framer(self._format, self._head)
         kinds: Counter[Kind] = Counter()
-        for batch in self._batches(framer):
-            if in_batch := count_kinds(batch.rows):
-                kinds.update(in_batch)
-                visit(batch, in_batch)
+        for batch in filter(len, self._batches(framer)):
+            kinds.update(batch.kinds)
+            visit(batch)
         if not kinds:
             raise framer.no_packets()
-        senders = selection.count_senders(kinds)
+        senders = count_senders(kinds)
         chosen = Selection(self._format, choose_sender(senders, self._wanted), kinds)
         unused = senders[chosen.sender] - chosen.count(kinds)
         source = chosen.describe(framer, dict(senders.most_common()), unused=unused)

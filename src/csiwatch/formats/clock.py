@@ -62,7 +62,7 @@ class Clock:
 
     @property
     def stands_still(self) -> bool:
-        return stands_still(self._state[_MOVED], self._state[_PACKETS])
+        return stands_still(self._state.item(_MOVED), self._state.item(_PACKETS))
 
     def check_order(self) -> None:
         if self._state[_RESTARTS] + self._state[_GLITCHES] > max(16, 0.1 * self._state[_PACKETS]):
@@ -72,9 +72,9 @@ class Clock:
             )
 
     def notes(self) -> list[str]:
-        if self.stands_still:
-            return []
         restarts, glitches, filled = self._state[_RESTARTS:].tolist()
+        if not (restarts or glitches or filled) or self.stands_still:
+            return []
         sentences = (
             (restarts, "the clock restarted; each restart is shown as a gap of 2 s"),
             (glitches, "packets with a stray time stamp were given the time of the one before"),

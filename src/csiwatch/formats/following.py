@@ -2,17 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from csiwatch.formats import records as r
 from csiwatch.formats import selection
 from csiwatch.formats.clock import GAP_US, needed_rate, stands_still
-from csiwatch.formats.framing import Batch, Framer
+from csiwatch.formats.framing import Framer
+from csiwatch.formats.kinds import Batch, Kind, count_kinds
 from csiwatch.formats.pacing import LONGEST_DELAY_US
-from csiwatch.formats.records import Integers
-from csiwatch.formats.selection import Kind, Selection, count_kinds
+from csiwatch.formats.selection import Selection
 from csiwatch.formats.senders import SECOND, SenderChoice, Wanted, choose_sender, opening_length
 from csiwatch.recording import Chunk, Recording, Silence
 
@@ -41,7 +41,7 @@ class Follower:
 
     def push(self, data: bytes | memoryview, *, final: bool) -> Iterator[Chunk]:
         """The last chunk after `final` is empty, and has the whole capture's `source`."""
-        batches = [batch for batch in [self.framer.push(data, final=final)] if len(batch.rows)]
+        batches = [batch] if (batch := self.framer.push(data, final=final)) else []
         if self._choice is None:
             self._opening += batches
             if batches or (final and self._opening):
@@ -52,11 +52,12 @@ class Follower:
                 return
             batches, self._opening = self._opening, []
             yield Silence(0.0)
-        for batch in batches:
-            yield from self._follow(batch, self._choice)
+        for each in batches:
+            yield from self._follow(each, self._choice)
         if final:
             choose_sender(self._senders, self._wanted)  # refuses one that never came
-            yield from self._decode(Batch(np.empty(0, np.uint8), np.empty((0, r.COLUMNS), int)))
+            if self._selection:
+                yield self._decode(batch.part(0, 0), self._choice)
 
     def _open(self, *, final: bool) -> SenderChoice | None:
         rows = np.concatenate([batch.rows for batch in self._opening])
@@ -79,40 +80,42 @@ class Follower:
     def _follow(self, batch: Batch, choice: SenderChoice) -> Iterator[Chunk]:
         rows = batch.rows
         kept = choice.keep(rows[:, r.TIME], rows[:, r.SENDER])
-        for sender, packets in selection.count_senders(count_kinds(rows)).items():
+        for kind, packets in batch.kinds.items():
+            sender = kind.sender
             is_known = sender in self._senders or sender == choice.sender
             if is_known or len(self._senders) < _MOST_SENDERS - 1:
                 self._senders[sender] += packets
-        own = rows if kept.all() else rows[kept]
-        for run in np.split(own, np.flatnonzero(np.diff(own[:, r.SENDER])) + 1) if len(own) else ():
-            sender = int(run[0, r.SENDER])
+        own = batch if np.count_nonzero(kept) == len(rows) else Batch(batch.data, rows[kept])
+        for run in _by_sender(own):
+            sender = next(iter(run.kinds)).sender
             if not self._selection or self._selection.sender != sender:
-                self._selection = Selection(self.framer.format, sender, count_kinds(run[:1]))
+                self._selection = Selection(self.framer.format, sender, run.part(0, 1).kinds)
                 self._window.clear()
             for part in self._reviewed(run):
-                yield from filter(len, self._decode(Batch(batch.data, part)))
-        settled = rows[-1, r.TIME] - LONGEST_DELAY_US * self.framer.format.bursty
+                if chunk := self._decode(part, choice):
+                    yield chunk
+        settled = int(rows[-1, r.TIME]) - LONGEST_DELAY_US * self.framer.format.bursty
         if not self._rate and settled > self._last_us:
-            yield Silence(float(settled / SECOND))
+            yield Silence(settled / SECOND)
 
-    def _reviewed(self, rows: Integers) -> Iterator[Integers]:
+    def _reviewed(self, run: Batch) -> Iterator[Batch]:
         """One sender's rows, cut where the subcarriers may change."""
-        kinds = count_kinds(rows)
-        while len(rows):
-            times = rows[:, r.TIME]
+        start = 0
+        while len(times := run.rows[start:, r.TIME]):
             if times[0] >= self._window_end:
                 self._review()
             assert self._selection
-            all_fit = all(map(self._selection.takes, [*kinds, *self._window]))
+            all_fit = all(map(self._selection.takes, [*run.kinds, *self._window]))
             self._window_end = (int(times[-1 if all_fit else 0]) // _WINDOW_US + 1) * _WINDOW_US
-            begin, end = np.searchsorted(times, [self._window_end - _WINDOW_US, self._window_end])
-            if begin:
+            moments = self._window_end - _WINDOW_US, self._window_end, self._resume_us
+            begin, end, resume = (start + it for it in times.searchsorted(moments).tolist())
+            if begin > start:
                 self._window.clear()
-            self._window.update(count_kinds(rows[begin:end]))
-            resume = np.searchsorted(times[:end], self._resume_us)
-            self._unused += int((rows[:resume, r.JOINS] == 0).sum())
-            yield rows[resume:end]
-            rows = rows[end:]
+            self._window.update(run.part(begin, end).kinds)
+            if (resume := min(resume, end)) > start:
+                self._unused += sum(run.part(start, resume).kinds.values())
+            yield run.part(resume, end)
+            start = end
 
     def _review(self) -> None:
         window, self._window, current = self._window, Counter(), self._selection
@@ -121,20 +124,27 @@ class Follower:
             if better.count(window) > 2 * current.count(window):
                 self._selection, self._resume_us = better, self._last_us + GAP_US + 1000
 
-    def _decode(self, batch: Batch) -> Iterator[Recording]:
-        if not (self._selection and self._choice):
-            return
-        kinds = count_kinds(batch.rows)
-        csi = np.zeros(self._selection.shape(kinds), np.complex64)
-        rows = self._selection.decode(batch, kinds, csi)
-        self._unused += kinds.total() - len(rows)
+    def _decode(self, batch: Batch, choice: SenderChoice) -> Recording:
+        assert self._selection
+        csi = np.zeros(self._selection.shape(batch.kinds), np.complex64)
+        rows = self._selection.decode(batch, csi)
+        self._unused += sum(batch.kinds.values()) - len(rows)
         self._last_us = int(rows[-1, r.TIME]) if len(rows) else self._last_us
         self._packets += len(rows)
-        source = self._selection.describe(self.framer, self._senders, unused=self._unused)
-        yield Recording(
+        return Recording(
             csi,
             selection.seconds(rows[:, r.TIME], rate=self._rate, before=self._packets - len(rows)),
             subcarriers=self._selection.subcarriers,
             rssi=selection.decibels(rows[:, r.RSSI]),
-            source=replace(source, notes=(*self._choice.changes, *source.notes)),
+            source=self._selection.describe(
+                self.framer, self._senders, unused=self._unused, notes=choice.changes
+            ),
         )
+
+
+def _by_sender(batch: Batch) -> list[Batch]:
+    """Cut wherever the sender changes."""
+    if len({kind.sender for kind in batch.kinds}) < 2:
+        return [batch] if batch else []
+    changes = np.flatnonzero(np.diff(batch.rows[:, r.SENDER])) + 1
+    return [batch.part(*ends) for ends in pairwise([0, *changes.tolist(), len(batch)])]

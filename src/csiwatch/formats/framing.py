@@ -1,23 +1,15 @@
 """Bytes cut anywhere in, whole records with their times out."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.formats import records as r
 from csiwatch.formats.clock import REPEATED, Clock
+from csiwatch.formats.kinds import Batch
 from csiwatch.formats.records import REPEATS, Bytes, Format, Integers
 
 HEAD_BYTES = 1 << 12
 _YEAR_2001 = 1e9  # an earlier wall clock was never set
-
-
-class Batch(NamedTuple):
-    """Rows, and the bytes that their offsets point into."""
-
-    data: Bytes
-    rows: Integers
 
 
 class Framer:
@@ -83,8 +75,7 @@ class Framer:
         timed = self.clock.stamp(data, rows[:whole], final=final)
         self._hold(rows[timed:])
         rows = rows[:timed]
-        if timed and rows[:, r.TIME].min() == REPEATED:
-            repeated = rows[:, r.TIME] == REPEATED
+        if np.count_nonzero(repeated := rows[:, r.TIME] == REPEATED):
             self._repeated += int((rows[repeated, r.JOINS] == 0).sum())
             rows = rows[~repeated]
         return Batch(data, rows)

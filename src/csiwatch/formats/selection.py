@@ -1,15 +1,15 @@
 """Decoding just one sender's packets, on one set of subcarriers."""
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from csiwatch.compiled import kernel
 from csiwatch.formats import records as r
-from csiwatch.formats.framing import Batch, Framer
+from csiwatch.formats.framing import Framer
+from csiwatch.formats.kinds import Batch, Kind, Kinds
 from csiwatch.formats.pacing import Pacer
 from csiwatch.formats.records import Format, Integers, Layout
 from csiwatch.formats.senders import sender_name, sender_notes
@@ -17,48 +17,12 @@ from csiwatch.recording import Source
 
 _MOST_CANDIDATES = 8
 _WORTH_LOSING = 0.1  # this share of the packets may be left out to keep more subcarriers
-_MIXER = np.array([1, 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F])  # folds a kind
-
-
-class Kind(NamedTuple):
-    sender: int
-    layout: int
-    rx: int
-    tx: int
-
-
-def count_kinds(rows: Integers) -> Counter[Kind]:
-    """How many packets begin with each kind of record. Kinds that only join them count as 0."""
-    if not len(rows):
-        return Counter()
-    kinds = rows[:, : r.START]
-    if _all_alike(rows):
-        return Counter({Kind(*kinds[0].tolist()): len(rows)})
-    _, first, which = np.unique(kinds @ _MIXER, return_index=True, return_inverse=True)
-    packets = np.bincount(which, 1 - rows[:, r.JOINS]).astype(int).tolist()
-    return Counter(dict(zip(map(Kind._make, kinds[first].tolist()), packets, strict=True)))
-
-
-@kernel()
-def _all_alike(rows: Integers) -> bool:
-    different = 0
-    for index in range(len(rows)):
-        for column in range(r.START):
-            different |= rows[index, column] ^ rows[0, column]
-    return different == 0
-
-
-def count_senders(kinds: Mapping[Kind, int]) -> Counter[int]:
-    senders: Counter[int] = Counter()
-    for kind, packets in kinds.items():
-        senders[kind.sender] += packets
-    return senders
 
 
 class Selection:
     """One sender's packets, on the subcarriers that nearly all of them have."""
 
-    def __init__(self, format: Format, sender: int, kinds: Mapping[Kind, int]) -> None:
+    def __init__(self, format: Format, sender: int, kinds: Kinds) -> None:
         self.sender = sender
         self._format = format
         self._sources: dict[int, Layout | None] = {}
@@ -92,39 +56,39 @@ class Selection:
             self._mixes_widths |= self._format.one_shape and layout.grid != self._target.grid
         return self._sources[kind.layout] is not None
 
-    def count(self, kinds: Mapping[Kind, int]) -> int:
+    def count(self, kinds: Kinds) -> int:
         return sum(packets for kind, packets in kinds.items() if self.takes(kind))
 
-    def shape(self, kinds: Mapping[Kind, int]) -> tuple[int, int, int, int]:
+    def shape(self, kinds: Kinds) -> tuple[int, int, int, int]:
         """The room that the selected packets of these kinds need."""
         packets, rx, tx = 0, 1, 1
         for kind in filter(self.takes, kinds):
             packets, rx, tx = packets + kinds[kind], max(rx, kind.rx), max(tx, kind.tx)
         return packets, len(self._target.positions), rx, tx
 
-    def decode(
-        self, batch: Batch, kinds: Mapping[Kind, int], csi: NDArray[np.complex64]
-    ) -> Integers:
+    def decode(self, batch: Batch, csi: NDArray[np.complex64]) -> Integers:
         """Write the selected packets into zeros of at least their `shape`. Returns their rows."""
         rows = batch.rows
-        taken = [kind for kind in kinds if self.takes(kind)]
+        taken = [kind for kind in batch.kinds if self.takes(kind)]
         codes = {kind.layout for kind in taken}
-        if len(taken) < len(kinds):
+        if len(taken) < len(batch.kinds):
             rows = rows[(rows[:, r.SENDER] == self.sender) & np.isin(rows[:, r.LAYOUT], [*codes])]
-        begins = rows[:, r.JOINS] == 0
-        rows[:, r.PACKET] = begins.cumsum() - 1
+        begins = rows[:, r.JOINS] == 0 if np.count_nonzero(rows[:, r.JOINS]) else None
+        rows[:, r.PACKET] = np.arange(len(rows)) if begins is None else begins.cumsum() - 1
         for code in codes:
             if source := self._sources[code]:
                 some = rows if len(codes) == 1 else rows[rows[:, r.LAYOUT] == code]
                 source.unpack(batch.data, some, source.positions, csi.view(np.float32))
         if self._format.bursty:
             self._pacer.pace(rows := rows.copy())
-        return rows if begins.all() else rows[begins]
+        return rows if begins is None else rows[begins]
 
-    def describe(self, framer: Framer, senders: Mapping[int, int], *, unused: int) -> Source:
-        """`unused` counts the sender's packets that were not selected."""
+    def describe(
+        self, framer: Framer, senders: Mapping[int, int], *, unused: int, notes: Sequence[str] = ()
+    ) -> Source:
+        """`unused` counts the sender's packets that were not selected; `notes` come first."""
         skipped = framer.skipped() | ({r.OTHER_SUBCARRIERS: unused} if unused else {})
-        notes = sender_notes(self.sender, senders) + framer.clock.notes()
+        notes = [*notes, *sender_notes(self.sender, senders), *framer.clock.notes()]
         if self._mixes_widths:
             notes.append("it mixes 20 and 40 MHz packets; subcarrier numbers are those of most")
         return Source(
@@ -159,5 +123,7 @@ def seconds(microseconds: NDArray[Any], *, rate: float | None, before: int) -> N
 
 def decibels(rssi: NDArray[Any]) -> NDArray[np.float32] | None:
     """An `RSSI` column in dBm, with NaN for packets that lack it; `None` if all do."""
-    levels = rssi.astype(np.float32) / 100
-    return np.where(levels, levels, np.nan) if levels.any() else None
+    if not (known := np.count_nonzero(rssi)):
+        return None
+    levels = rssi.astype(np.float32) / np.float32(100)
+    return levels if known == len(levels) else np.where(levels, levels, np.nan)

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from ipaddress import IPv4Address
 from itertools import compress
 from numbers import Integral
@@ -67,11 +68,15 @@ class Wanted(NamedTuple):
         return sender_name((self.address or 0) + (0 if self.node is None else self.node + 1) * NODE)
 
 
+_ANY = Wanted()
+
+
 def node_of(sender: _Senders) -> _Senders:
     """-1 where no board is named."""
     return sender % HOST // NODE - 1
 
 
+@lru_cache(1024)
 def sender_name(sender: int) -> str:
     node, address = node_of(sender), sender & ADDRESS_BITS
     if sender & HOST:
@@ -110,6 +115,14 @@ def opening_length(times: Integers, senders: Integers) -> int:
     is_stray = senders[0] != 0 and first_look <= _SLOWEST_HZ
     is_contested = is_stray or (senders[:first_look] != senders[0]).any()
     return int(np.searchsorted(times, times[0] + _CONTEST)) if is_contested else first_look
+
+
+def _last_gap(before: int, times: Integers) -> int:
+    """The index of the last packet that follows a gap, or -1."""
+    if not len(times) or times[-1] - before <= GAP_US:
+        return -1
+    (gaps,) = (times[1:] - times[:-1] > GAP_US).nonzero()
+    return int(gaps[-1]) + 1 if len(gaps) else 0 if times[0] - before > GAP_US else -1
 
 
 @dataclass
@@ -167,38 +180,48 @@ class SenderChoice:
 
     def keep(self, times: Integers, senders: Integers) -> NDArray[np.bool_]:
         """Which of the next packets to use."""
-        if (kept := self._wanted.matches(senders)).any():
-            self.sender = self.sender if self.sender >= 0 else int(senders[kept][0])
-            kept[kept] = self._keep(times[kept], senders[kept])
+        kept = None if self._wanted == _ANY else self._wanted.matches(senders)
+        if kept is None or np.count_nonzero(kept) == len(kept):
+            return self._keep(times, senders)
+        kept[kept] = self._keep(times[kept], senders[kept])
         return kept
 
     def _keep(self, times: Integers, senders: Integers) -> NDArray[np.bool_]:
-        kept, start = np.asarray(senders == self.sender), 0
-        is_safe = self._is_safe(times, kept)
+        if self.sender < 0 and len(senders):
+            self.sender = int(senders[0])
+        kept: NDArray[np.bool_] = senders == self.sender
+        is_safe, start = self._is_safe(times, kept), 0
         while start < len(times):
             if times[start] >= self._review_at:
                 self._review(int(times[start]))
             self._review_at = (int(times[-1 if is_safe else start]) // SECOND + 1) * SECOND
-            part = slice(start, start := int(np.searchsorted(times, self._review_at)))
-            kept[part] = (senders[part] == self.sender) & (times[part] >= self._resume_at)
-            self._count(times[part], senders[part])
-            self._kept += int(kept[part].sum())
+            stop = len(times) if is_safe else int(times.searchsorted(self._review_at))
+            if not is_safe:
+                kept[start:stop] = senders[start:stop] == self.sender
+            if times[start] < self._resume_at:
+                kept[start:stop] &= times[start:stop] >= self._resume_at
+            self._count(times[start:stop], senders[start:stop])
+            self._kept, start = self._kept + int(np.count_nonzero(kept[start:stop])), stop
         return kept
 
     def _is_safe(self, times: Integers, ours: NDArray[np.bool_]) -> bool:
         """Whether no review among these packets can change the choice."""
-        if not (own := self._runs.get(self.sender)):
+        if not (len(times) and (own := self._runs.get(self.sender))):
             return False
-        others = sum(run.packets for run in self._runs.values()) - own.packets + (~ours).sum()
-        pauses = np.diff(times[ours], prepend=own.latest, append=times[-1:])
-        return bool(others <= self._kept and pauses.max(initial=0) <= GAP_US)
+        heard = times[ours]
+        others = sum(run.packets for run in self._runs.values()) - own.packets
+        if others + len(times) - len(heard) > self._kept or _last_gap(own.latest, heard) >= 0:
+            return False
+        return bool(times[-1] - (heard[-1] if len(heard) else own.latest) <= GAP_US)
 
     def _count(self, times: Integers, senders: Integers) -> None:
-        for sender in [int(senders[0])] if (senders == senders[0]).all() else {*senders.tolist()}:
-            own = times[senders == sender]
-            run = self._runs.setdefault(sender, _Run(int(own[0]), int(own[0])))
-            if len(after_gaps := np.flatnonzero(np.diff(own, prepend=run.latest) > GAP_US)):
-                own = own[after_gaps[-1] :]
+        is_alone = not np.count_nonzero(senders != senders[0])
+        for sender in [int(senders[0])] if is_alone else {*senders.tolist()}:
+            own = times if is_alone else times[senders == sender]
+            if not (run := self._runs.get(sender)):
+                run = self._runs[sender] = _Run(int(own[0]), int(own[0]))
+            if (gap := _last_gap(run.latest, own)) >= 0:
+                own = own[gap:]
                 run.since, run.packets = int(own[0]), 0
             run.latest, run.packets = int(own[-1]), run.packets + len(own)
 
