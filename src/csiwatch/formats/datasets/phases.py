@@ -57,9 +57,9 @@ def _fill_a_turn(values: NDArray[np.float64]) -> bool:
     """Whether they spread over all of one turn, and leap from one end of it to the other."""
     for low, high in _TURNS:
         if values.min() >= low * _ROUNDING and values.max() <= high * _ROUNDING:
-            fifths = np.histogram(values, 5, (low, high))[0] / values.size
             leaps = (np.abs(np.diff(values, axis=axis)) > 0.7 * (high - low) for axis in (0, 1))
-            if fifths.min() > 0.05 and any(it.sum() > 0.005 * it.size for it in leaps):
+            leap_often = any(np.count_nonzero(it) > 0.005 * it.size for it in leaps)
+            if leap_often and np.histogram(values, 5, (low, high))[0].min() > 0.05 * values.size:
                 return True
     return False
 

@@ -62,7 +62,7 @@ def _real_meaning(sample: Values, name: str) -> Meaning:
     negative = (numbers < 0).mean() if len(numbers) else 0.0
     decibels = DECIBELS.search(name) or np.isneginf(sample).any() or _whole_powers(numbers)
     if (sample < 0).any(axis=0).mean() <= _FEW and not decibels:
-        return Meaning(lambda values: np.maximum(values, 0))  # which blanks a column of RSSI
+        return Meaning(_not_negative)
     if not decibels and 0.1 < negative < 0.9:
         paired = sample.shape[1] % 2 == 0 and sample.shape[2:] == (1, 1)
         if paired and (numbers % 1 == 0).all() and np.abs(numbers).max() > np.pi:
@@ -108,6 +108,11 @@ def _whole_powers(numbers: NDArray[np.float64]) -> bool:
     some = numbers[:2000]
     powers = 10 ** (np.unique(some[(some > 2) & (some < 40)]) / 10)
     return len(powers) >= 20 and bool((np.abs(powers - np.rint(powers)) < 0.02).mean() > 0.8)
+
+
+def _not_negative(values: Values) -> Values:
+    """Blanks a column of RSSI."""
+    return values if values.min() >= 0 else np.maximum(values, 0)
 
 
 def _from_pairs(values: Values) -> Values:

@@ -88,9 +88,9 @@ class BesideReader:
                 "transmitter": self._sender,
                 "label": self._label,
             }[name]
-            labels = [*map(str, cells)]
+            labels = [*map(str, cells.tolist() if isinstance(cells, np.ndarray) else cells)]
             known = {label: parse(label) for label in dict.fromkeys(labels)}
-            return np.array([known[label] for label in labels], float)
+            return np.fromiter(map(known.__getitem__, labels), float, len(labels))
         with suppress(TypeError, ValueError, OverflowError):
             if (values := np.array(cells, float)).ndim == 1:
                 return values

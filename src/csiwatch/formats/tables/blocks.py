@@ -71,46 +71,25 @@ def from_rows(rows: Sequence[Row], columns: Columns) -> Block:
     return Block(csi, beside, skipped)
 
 
-def from_batch(batch: Any, columns: Columns, names: Sequence[str]) -> Block:
-    """From an Arrow batch, which has these `names` for the columns. It counts no rows."""
-    from pyarrow import types
-
-    def matrix(which: Sequence[int]) -> Any:
-        some = batch.select([names[column] for column in which])
-        return np.asarray(some.to_tensor(null_to_nan=True, row_major=False))
-
-    beside = {}
-    for name, column in columns.beside.items():
-        cells = batch[names[column]]
-        numeric = types.is_floating(cells.type) or types.is_integer(cells.type)
-        beside[name] = matrix([column])[:, 0] if numeric else cells.to_pylist()
-    positions = columns.csi.ravel().tolist()
-    if columns.listed:
-        csi = [*_listed([batch[names[column]].to_pylist() for column in positions])]
-    else:
-        csi = [Group(np.arange(len(batch)), matrix(positions))]
-    return Block(csi, beside, Counter())
-
-
-def _csi(rows: list[Row], columns: Columns, extra: int) -> Iterable[Group]:
-    if columns.listed:
-        return _listed([[row[column] for row in rows] for column in columns.csi])
-    first, last = columns.csi.flat[0], columns.csi.flat[-1]
-    pick = itemgetter(slice(first, last + 1 + extra)) if extra else itemgetter(*columns.csi.flat)
-    values = numbers([*map(pick, rows)], np.complex64 if columns.complex_cells else np.float32)
-    return [Group(np.arange(len(rows)), values)]
-
-
-def _listed(columns: list[list[Any]]) -> Iterator[Group]:
+def from_lists(parts: Sequence[Iterable[Group]]) -> Iterator[Group]:
     """From one column of lists, or from two with the real and the imaginary parts."""
-    real, *imaginary = ([*lists(cells)] for cells in columns)
+    real, *imaginary = map(list, parts)
     if not imaginary:
         yield from real
-    for one, other in ((a, b) for parts in imaginary for a in real for b in parts):
+    for one, other in ((a, b) for groups in imaginary for a in real for b in groups):
         if one.values.shape[1:] == other.values.shape[1:]:
             both, mine, its = np.intersect1d(one.rows, other.rows, return_indices=True)
             with np.errstate(invalid="ignore"):
                 yield Group(both, one.values[mine] + 1j * other.values[its])
+
+
+def _csi(rows: list[Row], columns: Columns, extra: int) -> Iterable[Group]:
+    if columns.listed:
+        return from_lists([lists([row[column] for row in rows]) for column in columns.csi])
+    first, last = columns.csi.flat[0], columns.csi.flat[-1]
+    pick = itemgetter(slice(first, last + 1 + extra)) if extra else itemgetter(*columns.csi.flat)
+    values = numbers([*map(pick, rows)], np.complex64 if columns.complex_cells else np.float32)
+    return [Group(np.arange(len(rows)), values)]
 
 
 def _had_csi(row: Row, columns: Columns) -> bool:

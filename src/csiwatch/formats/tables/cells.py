@@ -3,7 +3,7 @@
 import re
 from binascii import a2b_base64
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -60,7 +60,7 @@ def numbers(rows: Sequence[Row], dtype: type[np.inexact[Any]]) -> NDArray[Any]:
     with np.errstate(over="ignore"):
         with suppress(TypeError, ValueError):
             if dtype is np.float32 and len(rows) > 1:
-                return _parsed(map("\t".join, rows), "\t").reshape(len(rows), len(rows[0]))
+                return _parsed([*map("\t".join, rows)], "\t").reshape(len(rows), len(rows[0]))
         with suppress(TypeError, ValueError, OverflowError):
             if (matrix := np.array(rows, dtype)).ndim == 2:
                 return matrix
@@ -125,7 +125,7 @@ def lists(cells: Sequence[Any]) -> Iterator[Group]:
     for (kind, size), rows in alike.items():
         with suppress(TypeError, ValueError, OverflowError), np.errstate(over="ignore"):
             if kind is str:
-                values = _parsed(cells[row][1:-1].replace(",", " ") for row in rows)
+                values = _parsed_lists([cells[row][1:-1] for row in rows])
             else:
                 values = np.array([cells[row] for row in rows] if size else [], np.float32)
             if len(values) == len(rows) and _if_many(values[0]) is not None:
@@ -140,10 +140,20 @@ def lists(cells: Sequence[Any]) -> Iterator[Group]:
         yield Group(np.array([*by_row]), np.array([*by_row.values()]))
 
 
-def _parsed(lines: Iterable[str], separator: str | None = None) -> NDArray[np.float32]:
-    """Several times faster than converting each cell. A last column keeps blank lines in."""
-    ended = [f"{line}{separator or ' '}0" for line in lines]
-    return np.loadtxt(ended, np.float32, comments=None, delimiter=separator, ndmin=2)[:, :-1]
+def _parsed_lists(lines: list[str]) -> NDArray[np.float32]:
+    with suppress(ValueError):
+        return _parsed(lines, ",")
+    return _parsed([line.replace(",", " ") for line in lines], None)
+
+
+def _parsed(lines: list[str], separator: str | None) -> NDArray[np.float32]:
+    """Several times faster than converting each cell, and twice again for whole numbers."""
+    text = "".join(lines)
+    if not all(map(str.strip, lines)):
+        raise ValueError("NumPy would pass over a blank line")
+    kind = np.float32 if any(mark in text for mark in ".eEnN") else np.int64
+    values = np.loadtxt(lines, kind, comments=None, delimiter=separator, ndmin=2)
+    return values.astype(np.float32, copy=False)
 
 
 def _is_broken(text: str) -> bool:

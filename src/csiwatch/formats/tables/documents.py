@@ -1,33 +1,33 @@
-"""JSON, as one object a line or as one document. Objects become rows, and their keys columns."""
+"""JSON documents, and the records of any format. Objects become rows, and their keys columns."""
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.formats.datasets.containers import Variable
-from csiwatch.formats.tables.blocks import DAMAGED, Block, Sheet, from_rows
+from csiwatch.formats.tables.blocks import Block, Sheet, from_rows
+from csiwatch.formats.tables.cells import Row
 from csiwatch.formats.tables.columns import Columns
-from csiwatch.formats.tables.text import whole_lines
 
 Record = dict[str, Any]
 """An object without objects in it: their keys are joined with dots."""
 
 LARGEST_DOCUMENT = 1 << 28
+HEAD_RECORDS = 500
 
 _DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*[\[{]|\{\s*\n\s*"|\{[^\r\n]*\s*\Z)')
 _DOCUMENT_LOOK = 1 << 18  # a longer line that starts an object is taken for a whole document
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _PACKETS = re.compile("csi|node|frame|packet|sample|data|record")
-_HEAD_RECORDS, _BLOCK_RECORDS, _MOST_KEYS, _DEEPEST = 500, 2000, 5000, 8
-_decode = (
-    json.JSONDecoder().raw_decode
-)  # unlike faster parsers, it takes the NaN that Python writes
+_BLOCK_RECORDS, _MOST_KEYS, _DEEPEST = 2000, 5000, 8
+
+decode = json.JSONDecoder().raw_decode
 
 
 def open_document(file: IO[bytes]) -> Sheet | dict[str, Variable] | None:
@@ -43,48 +43,32 @@ def open_document(file: IO[bytes]) -> Sheet | dict[str, Variable] | None:
     text, at, found = file.read().decode("utf-8-sig", "replace"), 0, list[Record]()
     try:
         while (at := _BETWEEN_VALUES.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-            value, at = _decode(text, at)
+            value, at = decode(text, at)
             found += records(_rows_of_frame(value) or value)
     except (ValueError, RecursionError):
         return None
     arrays = _arrays(found[0]) if len(found) == 1 else {}
     if any(len(array.shape) > 1 for array in arrays.values()):
         return arrays
-    parts = range(0, len(found), _BLOCK_RECORDS)
-    return sheet_of("json", found, lambda: ((found[at : at + _BLOCK_RECORDS], 0) for at in parts))
+    keys, starts = keys_of(found), range(0, len(found), _BLOCK_RECORDS)
+
+    def blocks(columns: Columns) -> Iterator[Block]:
+        return (from_records(found[at : at + _BLOCK_RECORDS], keys, columns) for at in starts)
+
+    return Sheet("json", rows_of(found[:HEAD_RECORDS], keys), keys, blocks)
 
 
-def open_lines(file: IO[bytes], lines: list[str]) -> Sheet | None:
-    """`lines` are its first ones. Text before an object, such as a prefix, is passed over."""
-    if 2 * sum(len(line) for line in lines if '{"' in line or '{ "' in line) <= sum(
-        map(len, lines)
-    ):
-        return None
-
-    def blocks() -> Iterator[tuple[list[Record], int]]:
-        for data in whole_lines(file):
-            lines = [line.decode(errors="replace") for line in data.splitlines()]
-            found = [_line_records(line) for line in lines if line.strip(" \t[],")]
-            yield [*chain.from_iterable(found)], found.count([])
-
-    head = [*islice(chain.from_iterable(map(_line_records, lines)), _HEAD_RECORDS)]
-    return sheet_of("json", head, blocks) if any(head) else None
+def keys_of(found: list[Record]) -> list[str]:
+    """The columns of a table that starts with these records."""
+    return [*dict.fromkeys(chain.from_iterable(found[:HEAD_RECORDS]))][:_MOST_KEYS] or [""]
 
 
-def sheet_of(
-    format: str, head: list[Record], blocks: Callable[[], Iterable[tuple[list[Record], int]]]
-) -> Sheet:
-    """`blocks` gives records, each time with the number of lines that were damaged."""
-    head = head[:_HEAD_RECORDS]
-    keys = [*dict.fromkeys(chain.from_iterable(head))][:_MOST_KEYS] or [""]
+def rows_of(found: list[Record], keys: list[str]) -> Iterator[Row]:
+    return ([*map(record.get, keys)] for record in found)
 
-    def read(columns: Columns) -> Iterator[Block]:
-        for found, damaged in blocks():
-            block = from_rows([[*map(record.get, keys)] for record in found], columns)
-            block.skipped[DAMAGED] += damaged
-            yield block
 
-    return Sheet(format, ([*map(record.get, keys)] for record in head), keys, read)
+def from_records(found: list[Record], keys: list[str], columns: Columns) -> Block:
+    return from_rows([*rows_of(found, keys)], columns)
 
 
 def records(value: Any, prefix: str = "") -> list[Record]:
@@ -128,15 +112,6 @@ def _are_subcarriers(objects: list[Any]) -> bool:
     """As in `[{"real": 3, "imag": -4}, ...]`."""
     small = len(objects[0]) < 8 and all(isinstance(it, int | float) for it in objects[0].values())
     return small and all(isinstance(it, dict) for it in objects)
-
-
-def _line_records(line: str) -> list[Record]:
-    """None for a damaged line, and an empty one for a line of other text."""
-    if (start := line.find("{")) < 0:
-        return [{}]
-    with suppress(ValueError, RecursionError):
-        return records(_decode(line, start)[0])
-    return []
 
 
 def _arrays(record: Record) -> dict[str, Variable]:

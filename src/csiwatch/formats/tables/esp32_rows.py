@@ -91,10 +91,9 @@ class FirstField:
             for code in np.unique(codes[codes & UNSURE == 0]).tolist():
                 subcarriers, positions = esp32_buffer.subcarriers(code)
                 assert subcarriers is not None
-                some = parts[codes == code]
-                real = some[:, 2 * positions + 1]
-                csi = real if self._amplitudes else np.stack([real, some[:, 2 * positions]], axis=2)
-                csi = csi if self._amplitudes else np.ascontiguousarray(csi).view("c8")[:, :, 0]
+                places: Integers = np.add.outer(2 * positions, [1] if self._amplitudes else [1, 0])
+                csi = parts.take(places.ravel(), axis=1)[codes == code]
+                csi = csi if self._amplitudes else csi.view("c8")
                 yield Group(rows[codes == code], csi), subcarriers
 
 
@@ -104,7 +103,9 @@ def _as_pairs(amplitudes: NDArray[Any]) -> NDArray[Any]:
 
 def _lengths(values: NDArray[Any]) -> Integers:
     """Without the blank cells that pad each row."""
-    return np.asarray(values.shape[1] - np.argmax(~np.isnan(values[:, ::-1]), axis=1))
+    lengths, padded = np.full(len(values), values.shape[1]), np.isnan(values[:, -1])
+    lengths[padded] -= np.argmax(~np.isnan(values[padded, ::-1]), axis=1)
+    return lengths
 
 
 def _trimmed(group: Group) -> Iterator[Group]:

@@ -9,7 +9,8 @@ from csiwatch.formats.datasets.containers import Dataset
 from csiwatch.formats.options import ReadOptions
 from csiwatch.formats.senders import Wanted
 from csiwatch.formats.tables.blocks import Sheet
-from csiwatch.formats.tables.documents import open_document, open_lines
+from csiwatch.formats.tables.documents import open_document
+from csiwatch.formats.tables.json_lines import open_lines
 from csiwatch.formats.tables.packets import read_sheet
 from csiwatch.formats.tables.parquet import open_parquet
 from csiwatch.formats.tables.text import head_lines, open_text

@@ -4,9 +4,17 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from csiwatch.formats.datasets.containers import damage_reported
-from csiwatch.formats.tables.blocks import Block, Sheet, from_batch
+from csiwatch.formats.tables.arrow import from_batch, is_number
+from csiwatch.formats.tables.blocks import Block, Sheet
 from csiwatch.formats.tables.columns import Columns
-from csiwatch.formats.tables.documents import Record, records, sheet_of
+from csiwatch.formats.tables.documents import (
+    HEAD_RECORDS,
+    Record,
+    from_records,
+    keys_of,
+    records,
+    rows_of,
+)
 
 _BATCH_ROWS, _HEAD_ROWS = 2000, 100
 
@@ -35,15 +43,17 @@ def open_parquet(file: IO[bytes]) -> Sheet:
             return records(batch.to_pylist()) if len(batch) else []
 
     head = next(map(flattened, batches(_HEAD_ROWS)), [])
-    sheet = sheet_of("parquet", head, lambda: ((flattened(it), 0) for it in batches(_BATCH_ROWS)))
+    keys = keys_of(head)
 
     def blocks(columns: Columns) -> Iterator[Block]:
         kinds = table.schema_arrow.types
-        plain = sheet.keys == names and all(
-            types.is_floating(kinds[at]) or types.is_integer(kinds[at]) for at in columns.csi.flat
+        plain = keys == names and all(
+            types.is_list(kinds[at]) if columns.listed else is_number(kinds[at])
+            for at in columns.csi.flat
         )
-        if plain:
-            return (from_batch(batch, columns, names) for batch in batches(_BATCH_ROWS))
-        return sheet.blocks(columns)
+        for batch in batches(_BATCH_ROWS):
+            with damage_reported():
+                block = from_batch(batch, columns, names) if plain else None
+            yield block or from_records(flattened(batch), keys, columns)
 
-    return sheet._replace(blocks=blocks)
+    return Sheet("parquet", rows_of(head[:HEAD_RECORDS], keys), keys, blocks)

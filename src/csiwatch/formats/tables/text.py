@@ -5,14 +5,16 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import IO, Any
 
 import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.formats.datasets.names import SUMMARY
+from csiwatch.formats.tables.arrow import from_batch, read_blocks
 from csiwatch.formats.tables.beside import LABELS
-from csiwatch.formats.tables.blocks import MOST_SUMMARY_ROWS, Block, Sheet, from_batch, from_rows
+from csiwatch.formats.tables.blocks import MOST_SUMMARY_ROWS, Block, Sheet, from_rows
 from csiwatch.formats.tables.cells import Row
 from csiwatch.formats.tables.columns import Columns
 from csiwatch.formats.tables.header import count_numbers
@@ -25,6 +27,7 @@ _MOST_ARROW_COLUMNS = 2500  # it spends more time on each column than on a few r
 _LIST = re.compile(r'\[(?:[^\[\]"]{8,}|(?:\[[^\[\]"]*\][, ]*)+)\]')
 _WRAPPED_LIST = re.compile(rb'"\[[-+.\dej ]{50,80}\r?\n +-?\d')
 _SHORTENED = re.compile(r"[\d.j],? +\.\.\.,? +-?\d")
+_LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 _WRAP = re.compile(rb"\r?\n +(?=[-\d])")
 
 
@@ -102,20 +105,29 @@ def _split(line: str, separator: str) -> Row:
 
 
 def _blocks(file: IO[bytes], separator: str, columns: Columns) -> Iterator[Block]:
-    regular = (columns.listed or not columns.complex_cells) and columns.width <= _MOST_ARROW_COLUMNS
-    arrow = _ArrowReader(separator, columns) if regular else None
-    above = columns.header.first_row
-    for data in whole_lines(file):
-        if above:
-            lines = data.splitlines(keepends=True)[:above]
-            data, above = data[sum(map(len, lines)) :], above - len(lines)
-        if arrow and (block := arrow.read(data)):
-            yield block
-        else:
-            lines = data.splitlines()
-            yield from_rows(
-                [_split(it.decode(errors="replace"), separator) for it in lines], columns
-            )
+    def line_by_line(data: bytes) -> Block:
+        lines = (line.decode(errors="replace") for line in data.splitlines())
+        return from_rows([_split(line, separator) for line in lines], columns)
+
+    pieces = _below(whole_lines(file), columns.header.first_row)
+    if (columns.complex_cells and not columns.listed) or columns.width > _MOST_ARROW_COLUMNS:
+        return map(line_by_line, pieces)
+    return read_blocks(pieces, _ArrowReader(separator, columns).read, line_by_line)
+
+
+def _below(pieces: Iterator[bytes], above: int) -> Iterator[bytes]:
+    """Without the first `above` lines."""
+    for data in pieces:
+        lines = [*islice(_LINE.finditer(data), above)]
+        above -= len(lines)
+        yield data[lines[-1].end() :] if lines else data
+
+
+def _count_lines(data: bytes) -> int:
+    """As `len(data.splitlines())`, several times faster."""
+    text = np.frombuffer(data, np.uint8)
+    feeds, returns = text == ord("\n"), text == ord("\r")
+    return 1 + int(np.count_nonzero(feeds[:-1] | (returns[:-1] & ~feeds[1:])))
 
 
 class _ArrowReader:
@@ -134,7 +146,7 @@ class _ArrowReader:
         for name, column in columns.beside.items():
             numeric = name not in LABELS and count_numbers([first[column]])
             beside[self._names[column]] = pyarrow.float64() if numeric else pyarrow.string()
-        kinds = [pyarrow.string() if columns.listed else pyarrow.float32()]
+        kinds = [pyarrow.string() if columns.listed else pyarrow.float64()]  # faster than float32
         if not (columns.listed or {*text} & {*".,"}):
             kinds.insert(0, pyarrow.int16())  # whole numbers are read faster as such
         self._conversions = [
@@ -150,13 +162,12 @@ class _ArrowReader:
     def read(self, data: bytes) -> Block | None:
         if self._ends_in_summary(data) or not (table := self._table(data)):
             return None
-        if b'"' in data and len(table) != len(data.splitlines()):
+        if b'"' in data and len(table) != _count_lines(data):
             return None  # an open quote has swallowed lines
         (batch,) = table.combine_chunks().to_batches()
         if all(batch[name].null_count for name in self._csi):
             return None  # it may have empty rows
-        block = from_batch(batch, self._columns, self._names)
-        return block if sum(len(group.rows) for group in block.csi) == len(batch) else None
+        return from_batch(batch, self._columns, self._names)
 
     def _table(self, data: bytes) -> Any:
         import pyarrow
