@@ -62,15 +62,17 @@ def _line_records(line: str) -> list[Record]:
 
 def _fields(keys: list[str], columns: Columns) -> dict[str, Any] | None:
     """The type of each key that is used, as the first packets show it; `None` if they do not."""
-    labels = {columns.beside.get(name) for name in LABELS}
-    fields = {}
-    for column in [*columns.csi.ravel().tolist(), *columns.beside.values()]:
+    labels, fields = {columns.beside.get(name) for name in LABELS}, {}
+    csi: list[int] = columns.csi.ravel().tolist()
+    for column in [*csi, *columns.beside.values()]:
         cell = next((row[column] for row in columns.header.sample if row[column] is not None), None)
-        fields[keys[column]] = _type_of(cell, is_label=column in labels)
-    spelled = not columns.listed and any(
-        isinstance(columns.header.sample[0][column], str) for column in columns.csi.flat
-    )
-    return None if spelled or any(kind is None for kind in fields.values()) else fields
+        kind = _type_of(cell, is_label=column in labels)
+        if kind is None or (
+            column in csi and not columns.listed and type(cell) not in (int, float)
+        ):
+            return None
+        fields[keys[column]] = kind
+    return fields
 
 
 def _type_of(cell: Any, *, is_label: bool) -> Any:
