@@ -202,6 +202,14 @@ def test_progress_on_a_terminal_stays_out_of_piped_results(cli):
     assert b"0/2" in shown
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+def test_workers_are_forked_since_nothing_heavy_is_loaded_before_them():
+    code = "import os; os.register_at_fork(before=lambda: os.write(1, b'forked '))\n"
+    code += "from csiwatch.cli import main; main()"
+    command = [sys.executable, "-c", code, "segment", "in", "-j", "2", "-o", "out.csv"]
+    assert subprocess.run(command, capture_output=True, check=True).stdout == b"forked forked "
+
+
 def test_a_capture_may_be_named_like_a_system_file(cli):
     Path("in/walk.dat").rename("in/desktop.dat")
     Path("in/desktop.ini").write_text("[.ShellClassInfo]")

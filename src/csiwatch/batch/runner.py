@@ -46,11 +46,22 @@ def run(
 
     Args:
         job: Any function, also one from a notebook.
+        files: Their paths, as `expand` lists them.
         workers: The number of processes; 1 is this process. By default there is one for each core,
             unless the files are so few and small that this process is faster.
         scheduler: The address of a Dask scheduler to use in place of local processes.
         journal: A file that keeps the results until the run ends, so that the same call resumes
             after an interrupt. The job must then return what JSON can hold.
+
+    Example:
+        >>> from os.path import getsize
+        >>> from pathlib import Path
+        >>> from csiwatch.batch import run
+        >>> size = Path("a.txt").write_text("four")
+        >>> for outcome in run(getsize, ["a.txt", "b.txt"]):
+        ...     print(outcome.file, outcome.value, outcome.error)
+        a.txt 4 None
+        b.txt None b.txt: No such file or directory
     """
     if workers is not None and (workers < 1 or scheduler):
         raise InputError("the number of jobs must be 1 or more, and does not go with a scheduler")

@@ -84,7 +84,7 @@ def _options(
 
 def main() -> None:
     # Otherwise a short run spends much of its time searching Numba's modules for garbage.
-    gc.set_threshold(100_000, 1, 1)
+    gc.set_threshold(200_000, 1, 1)
     atexit.register(gc.freeze)
     # Our matrices are small: more threads only spin, at twice the CPU time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

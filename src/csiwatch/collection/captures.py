@@ -1,4 +1,7 @@
-"""The captures in files and folders, and the labels that belong to them."""
+"""The captures in files and folders, and the labels that belong to them.
+
+It must not import NumPy: a batch's workers can only be forked before that, and start later if not.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -12,7 +15,6 @@ from csiwatch.errors import InputError
 from csiwatch.formats.labels import Labels, is_label_file, read_labels, table
 from csiwatch.formats.labels.pairing import pair_recordings
 from csiwatch.formats.options import ReadOptions
-from csiwatch.recording import Recording
 
 CapturePaths = str | PathLike[str] | Iterable[str | PathLike[str]]
 LabelSource = str | PathLike[str] | Sequence[Labels]
@@ -40,7 +42,7 @@ def may_be_capture(file: str) -> bool:
 
 def captures_in(paths: CapturePaths, wanted: Callable[[str], bool] = may_be_capture) -> list[str]:
     """The files that are named, and the `wanted` ones under the folders that are named."""
-    given = [paths] if isinstance(paths, str | PathLike | Recording) else list(paths)
+    given = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
     if wrong := [type(it).__name__ for it in given if not isinstance(it, str | PathLike)]:
         raise InputError(f"give the paths of captures or folders, not {wrong[0]}")
     names = [fspath(it) for it in given]
