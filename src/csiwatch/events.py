@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Event:
-    """Something that happened at `time_s` on a link's clock, and was noticed at `unix`."""
+    """Something that happened at `time_s` on a link's clock, and was noticed at `unix`.
+
+    `kind` is the `event` of its JSON, and `details` holds the fields of that kind.
+    """
 
     kind: str
     link: str

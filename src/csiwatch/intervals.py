@@ -47,6 +47,6 @@ class Interval:
         return max(0.0, min(self.end, other.end) - max(self.start, other.start))
 
     def iou(self, other: Interval) -> float:
-        """Temporal intersection over union (paper 1, equation 12)."""
+        """Temporal intersection over union (equation 12 of the density paper)."""
         shared = self.overlap(other)
         return shared / (self.duration + other.duration - shared) if shared else 0.0

@@ -46,7 +46,21 @@ def convert(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Save captures as arrays for NumPy or MATLAB. Prints a CSV row for each file written."""
+    """Save captures as arrays for NumPy or MATLAB. Prints a CSV row for each file written.
+
+    The rows are `file,start_s,end_s,output`. A folder keeps its tree, and only an earlier
+    conversion of the same capture is replaced. A clip's name ends in its start time and its label,
+    as in `hall.dat_000012.34s.npz`, and its own times start at 0. Each process holds one
+    recording in memory, and a .mat file holds at most 2 GiB. The output opens again as the same
+    recording, and has these variables:
+
+    \b
+    csi                [packet, subcarrier, rx, tx], in single precision
+    times              seconds
+    subcarriers, rssi  if the capture has them
+    source             JSON: the original format, senders, counts and notes
+    csiwatch_format    1; a file with a later version is refused
+    """
     from csiwatch.formats.archive import check_suffix
 
     source, is_folder = Path(path).resolve(), Path(path).is_dir()

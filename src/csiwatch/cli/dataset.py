@@ -50,7 +50,12 @@ def dataset(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Cut captures into clips of one shape, with a class and a group for each."""
+    """Cut captures into clips of one shape, with a class and a group for each.
+
+    The file has the arrays of a `ClipSet`: `X` as `[clip, time, channel]`; `y`, `group`, `file`,
+    `start_s` and `end_s` for each clip; and the `links` and `bins` that make up the channels.
+    The Python function `csiwatch.dataset` explains the options further.
+    """
     from csiwatch.collection.clip_set import DatasetJob
 
     if output.suffix.lower() != ".npz":

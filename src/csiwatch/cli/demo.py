@@ -36,7 +36,13 @@ def demo(
         int | None, typer.Option(min=0, max=65535, help="The dashboard's port, with --live.")
     ] = None,
 ) -> None:
-    """Run the whole product on a simulated home, and draw a picture of it."""
+    """Run the whole product on a simulated home, and draw a picture of it.
+
+    It enrols two residents on three days, and judges a later evening with the furniture moved and
+    a stranger about. Then it follows somebody who sits still. The home is not picked for its
+    result. The home of `--live` is: every verdict occurs in it, and in most homes more walks are
+    undecided.
+    """
     from csiwatch import Site
     from csiwatch.simulation import Home
 

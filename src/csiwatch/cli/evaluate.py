@@ -41,7 +41,40 @@ def evaluate(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Score found motion or presence against the truth."""
+    """Score found motion or presence against the truth.
+
+    A found interval matches a true event when their T-IoU, the time they share over the time
+    either covers, is above 0.5. Found intervals that meet are joined first, and so are true
+    events with at most 0.25 s between them. Counts and seconds are added over all recordings
+    before dividing. A true recording without found rows counts as one in which nothing was found,
+    and a found one that the truth lacks is not scored.
+
+    The JSON has these keys, and each recording's under `recordings`; for several results, all of
+    that stands under each file's name. The first five are those of Wang, Zhang and Shu. `--collar`
+    affects the next four. A figure with nothing to be measured on is null.
+
+    \b
+    t_iou                  the mean over true events of the best T-IoU
+    e_fpr_percent          E-FPR: found intervals that match no event
+    e_fnr_percent          E-FNR: events without a match
+    mae_start_s            MAE-S: mean absolute error of matched starts
+    mae_end_s              MAE-E: the same of their ends
+    missed_time_percent    moving time that was missed
+    flagged_time_percent   still time that was flagged
+    false_alarms_per_hour  intervals that touch no movement, per still hour
+    clips_found_percent    "some" spans in which anything was found
+    events, matched, missed_events, false_events    the counts
+
+    If the found rows come from `presence`, the keys are:
+
+    \b
+    held_percent         "somebody" time that is moving or still
+    false_percent        "empty" time that is moving or still
+    cleared_percent      "empty" time that is empty
+    rates_close_percent  spans whose median rate is within 1 a minute;
+                         no rate counts as a wrong one
+    rate_error_per_min   the median error of those rates
+    """
     from csiwatch.collection.captures import load_labels
     from csiwatch.evaluation import evaluate_labels, evaluate_presence
     from csiwatch.evaluation.presence import is_about_presence

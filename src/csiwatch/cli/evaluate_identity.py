@@ -70,7 +70,30 @@ def evaluate_identity(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     rate: Rate = None,
 ) -> None:
-    """Measure how well residents are told from strangers, and how much of that is the room."""
+    """Measure how well residents are told from strangers, and how much of that is the room.
+
+    A table has a row for each recording of one person, with paths relative to itself. `visit` is
+    one stretch of recording with one set-up, `order` is the walk's number within it, and `rate_hz`
+    is for files without a clock.
+
+    Each draw enrols some people with the first part of a visit, and tests the rest of everybody's
+    walks. A visit that is one recording is divided in time, and tested in clips of 5 s. A clip
+    counts by its longest walk, and as undecided if it has none. The figures are:
+
+    \b
+    named, false_alarms    residents who are named, and called stranger
+    false_accepts, caught  strangers who are admitted, and called stranger
+    balanced accuracy      the mean of residents named and strangers not
+                           admitted; refusing everybody scores 50 %
+    AUROC                  of the score, residents against strangers
+    false rejects          residents who are not admitted
+    accuracy               clips that are right; in a closed set, the
+                           likest resident is always named
+    precision, recall, F1  with a stranger as the positive
+
+    Two controls stand beside the encoder. "Mean amplitude" sees only each subcarrier's mean, and
+    "no walk" sees that in the first 2 % of a window's packets, which hold no step.
+    """
     from csiwatch.evaluation.identity import methods, protocol
     from csiwatch.evaluation.identity.subjects import entries_in, read_entries, split
 

@@ -30,7 +30,26 @@ def info(
     reading: ReadOptions,
     jobs: Jobs = None,
 ) -> None:
-    """Describe a capture and give advice if it is a poor one, or list many in a table."""
+    """Describe a capture and give advice if it is a poor one, or list many in a table.
+
+    It advises on a capture shorter than 2 s, fewer than 50 packets a second, gaps, an antenna
+    that is 20 dB below the strongest or missing from most packets, a signal below -80 dBm, a
+    stuck radio, and an ESP32 log whose text just fills a usual baud rate. The JSON has:
+
+    \b
+    format               the kind of file
+    packets              all whole packets, of any sender and with repeats
+    packets_used         those that are read, which the other keys describe
+    duration_s, rate_hz  null without a clock; the rate leaves out gaps
+    start_utc            the wall clock of second 0, if the file has one
+    subcarriers, rx, tx  antennas and streams count if any packet has them
+    values, rssi_dbm     complex or amplitudes; the mean RSSI
+    sender, senders      the one in use, and each one's packets. A board is
+                         named as in "node 2"; zeros stand for no address
+    gaps                 start_s and end_s of each silence over 1.5 s
+    skipped, notes       what the reader left out, and what it repaired
+    advice               what to change about a poor capture
+    """
     if len(paths) > 1 or Path(paths[0]).is_dir():
         job, render = partial(_describe, reading=reading), _json_list if as_json else _table
         process(job, find_captures(paths), render, output=None, jobs=jobs, scheduler=None)

@@ -46,7 +46,14 @@ def enroll(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Add a resident's walks, from short clips or one long capture."""
+    """Add a resident's walks, from short clips or one long capture.
+
+    Nobody else may move in the captures. What is no whole walk, or is enrolled already, is left
+    out. It then says how walks fared that it held back as a test.
+
+    A name is 1 to 64 characters on one line, other than a verdict, `none`, `unknown` or
+    `unavailable`. Case, spacing and the kind of apostrophe do not matter.
+    """
     from csiwatch.site.names import check_name
     from csiwatch.site.site import Site
 
@@ -103,7 +110,10 @@ def rename(
     new: Annotated[str, typer.Argument(metavar="NEW", help="A new name, or another resident's.")],
     site: SiteFolder,
 ) -> None:
-    """Rename a resident, or merge two who are one person."""
+    """Rename a resident, or merge two who are one person.
+
+    Stored events get the new name too. A merge cannot be undone.
+    """
     from csiwatch.site.site import Site
 
     merged = Site(site).rename(old, new)
@@ -111,7 +121,13 @@ def rename(
 
 
 def forget(name: Name, site: SiteFolder) -> None:
-    """Erase a resident: their walks, the judged ones, their name in events, and trained weights."""
+    """Erase a resident: their walks, the judged ones, their name in events, and trained weights.
+
+    It erases their lessons, the motions that were corrected to no walk and every walk that was
+    only judged, since any of them may be theirs, and rewrites the database. It clears the name
+    from the MQTT broker, with the password in CSIWATCH_MQTT_PASSWORD, or says that it could not.
+    It cannot reach your captures, exports or backups, or the disk's free blocks.
+    """
     from csiwatch.live.outputs.mqtt.clearing import clear_name
     from csiwatch.site.site import Site
 

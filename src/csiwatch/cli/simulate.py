@@ -67,7 +67,13 @@ def simulate(
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
 ) -> None:
-    """Write a simulated capture in a real format, with its truth."""
+    """Write a simulated capture in a real format, with its truth.
+
+    A capture lasts at most 7 days and 100 million packets, at 1 to 5,000 packets a second, with
+    the radios 1 to 20 m apart. The suffixes .csv, .txt and .log give an ESP32's text. The truth has
+    labels such as `person 2 walking`, or with `--rest`, `somebody` and `empty`. Neither the fan
+    nor the robot is in it.
+    """
     from csiwatch.formats.labels import format_of
     from csiwatch.simulation import Home, rest, trial
 

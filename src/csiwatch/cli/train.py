@@ -31,7 +31,17 @@ def train(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Train TFF-IID on the enrolled walks, and use it if it beats the light encoder."""
+    """Train TFF-IID on the enrolled walks, and use it if it beats the light encoder.
+
+    It needs the `torch` extra; using the trained network does not. After training it learns again
+    without a third of the residents, and lets those come as strangers. The network serves only if
+    it raises balanced accuracy there by two standard errors and admits no more of them, which is
+    rare on a few dozen walks. Once another walk is enrolled or learnt, the light encoder serves
+    until you train again.
+
+    Ctrl-C keeps the best weights so far for `identify --encoder tffiid`, unless the site has
+    finished ones. Training takes a CUDA GPU if there is one; that path is untested.
+    """
     from csiwatch.formats import follow
     from csiwatch.site.site import Site
 

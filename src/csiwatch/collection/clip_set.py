@@ -92,6 +92,10 @@ def dataset(
 ) -> ClipSet:
     """Cut captures into clips of one shape, with their classes. What is left out is logged.
 
+    Captures with other subcarriers are interpolated to the commonest. Antennas and streams that a
+    fifth of the clips lack are left out, and so are clips that lack one of the rest or have a gap.
+    All clips are held in memory, and those of one file may take 4 GiB.
+
     Args:
         paths: Captures, or folders of them.
         labels: A label file, what `read_labels` gives, or a pandas table. Where labels are needed
@@ -101,8 +105,8 @@ def dataset(
         classes: `"folder"` (the parent), `"labels"`, or a regular expression whose first group
             is sought in the name, then in the path. By default the labels if the cut uses them.
         groups: What a split must keep together: `"file"`, `"folder"` or a regular expression.
-        kind: `"amplitude"`, `"phase"`, `"doppler"` (in dB), or your own function from a clip's
-            `Recording` to another, such as `signal.ratio`.
+        kind: `"amplitude"`, `"phase"`, `"doppler"` (up to 60 Hz, in dB over the clip's mean), or
+            your own function from a clip's `Recording` to another, such as `signal.ratio`.
         length: The samples in a clip. A clip is stretched to that.
         window_s: Cut each span into windows of this length, so that none is stretched.
         hop_s: From one window to the next; by default they do not overlap.
@@ -111,9 +115,11 @@ def dataset(
         workers: The number of processes; see `batch.run`.
 
     Example:
-        >>> data = dataset("captures/", groups=r"(p\\d+)")  # doctest: +SKIP
-        >>> data.X.shape, data.y[0], data.group[0]  # doctest: +SKIP
-        ((120, 128, 90), 'waving', 'p1')
+        >>> from csiwatch.simulation import trial
+        >>> trial(1, action="waving").write("captures/waving/p1_take1.dat")
+        >>> data = dataset("captures", groups=r"(p\\d+)_")
+        >>> data.X.shape, data.y.tolist(), data.group.tolist()
+        ((1, 128, 90), ['waving'], ['p1'])
     """
     files = captures_in(paths)
     job = DatasetJob.of(

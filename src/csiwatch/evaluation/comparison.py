@@ -40,6 +40,15 @@ def compare(
         methods: Names that `segment` takes, and functions from a `Recording` to intervals or to
             pairs of start and end. A mapping gives each a title.
         still: More labels that mean that nobody moves.
+
+    Example:
+        >>> from csiwatch.simulation import trial
+        >>> trial(0).write("captures/hall.dat", truth="truth.csv")
+        >>> def first_second(recording):
+        ...     return [(0, 1)]
+        >>> figures = compare("captures", "truth.csv", ["default", first_second])
+        >>> figures["default"]["matched"], figures["first_second"]["matched"]
+        (1, 0)
     """
     from csiwatch.offline import check_method
 

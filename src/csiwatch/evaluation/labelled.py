@@ -37,7 +37,7 @@ def evaluate_labels(
     collar_s: float = COLLAR_S,
     still: Collection[str] = (),
 ) -> Evaluation[MotionScore]:
-    """Score what `read_labels` gives for two files; docs/evaluate.md explains the labels.
+    """Score found motion against the truth, each as `read_labels` gives it.
 
     Args:
         duration: The length in seconds of each recording for which neither file gives one.

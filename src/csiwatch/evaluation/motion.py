@@ -1,4 +1,4 @@
-"""Paper 1's metrics of motion segmentation (equations 12 to 14), and those of time and alarms."""
+"""The density paper's metrics (equations 12 to 14), and those of time and alarms."""
 
 from __future__ import annotations
 

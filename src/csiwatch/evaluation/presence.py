@@ -90,7 +90,7 @@ def is_about_presence(truth: Sequence[Labels], found: Sequence[Labels]) -> bool:
 def evaluate_presence(
     truth: Sequence[Labels], found: Sequence[Labels], *, settling_s: float = SETTLING_S
 ) -> Evaluation[PresenceScore]:
-    """Score what `read_labels` gives for two files; docs/evaluate.md explains the labels."""
+    """Score found presence against the truth, each as `read_labels` gives it."""
     if not 0 <= settling_s < math.inf:
         raise InputError("the settling time must be 0 or more seconds")
     partners = pair_recordings(truth, found)

@@ -1,4 +1,4 @@
-"""The five actions of paper 1 that are done on the spot, each as a list of poses."""
+"""The five actions of the density paper that are done on the spot, each as a list of poses."""
 
 from __future__ import annotations
 

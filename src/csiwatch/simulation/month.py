@@ -71,10 +71,16 @@ class Month:
     is alone; every other guest and intruder comes once. `home` gives the hall, its radio and
     the people, so one `seed` with several halls is one household in several rooms.
 
+    A day is a list of `Roll` (whose phones are at home) and about 50 `Episode`, each with a short
+    `Scene`. Residents use the hall in stays of 2 to 8 movements, of which one in eight is sitting
+    down. A guest comes on one day in four, and an intruder on most days, so that there are enough
+    to count. The furniture is rearranged once in 30 days, and shifts a little for each stay.
+
     Example:
-        >>> for happening in Month(Home(3), seed=3).day(0):
-        ...     if isinstance(happening, Episode):
-        ...         recording = happening.scene.record()
+        >>> day = Month(Home(3), seed=3).day(0)
+        >>> first = next(it for it in day if isinstance(it, Episode))
+        >>> first.stay.role, first.scene.record().csi.shape[1:]
+        ('resident', (30, 3, 1))
     """
 
     def __init__(self, home: Home, *, seed: int = 0, residents: int = 3) -> None:

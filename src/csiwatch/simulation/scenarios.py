@@ -1,4 +1,4 @@
-"""Ready-made scenes: one trial of paper 1's protocol, and a home where people come and go."""
+"""Ready-made scenes: a trial as in the density paper, and a home where people come and go."""
 
 from __future__ import annotations
 

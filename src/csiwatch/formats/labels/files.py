@@ -15,7 +15,12 @@ _HEAD = 4096  # characters that tell the format
 
 
 def read_labels(path: str | PathLike[str]) -> LabelList:
-    """The recordings in a label file of any format, each with its spans in order of time."""
+    """The recordings in a label file of any format, each with its spans in order of time.
+
+    The format is told from the content. A table must be UTF-8, and needs only the columns `start_s`
+    and `end_s`, in any order or case. It may have commas, semicolons or tabs, decimal commas, empty
+    rows, a title above and a total below. A span without a label is `motion`.
+    """
     path = Path(path)
     try:
         name = _recognise(path)
@@ -59,7 +64,15 @@ def render_labels(recordings: Iterable[Labels], *, format: str) -> Iterator[str]
 
 
 def write_labels(path: str | PathLike[str], recordings: Iterable[Labels]) -> None:
-    """Write a label file in the format that its suffix asks for."""
+    """Write a label file in the format that its suffix asks for.
+
+    Example:
+        >>> from csiwatch import Interval
+        >>> from csiwatch.formats.labels import Span
+        >>> write_labels("found.csv", [Labels("hall.dat", [Span(Interval(2, 5))], observed_s=60)])
+        >>> read_labels("found.csv")[0].spans[0].interval.duration
+        3.0
+    """
     recordings, format = list(recordings), format_of(path)
     if format == "csv" and any(span.breaths_per_min for it in recordings for span in it.spans):
         text = "".join(table.render_presence(recordings))
