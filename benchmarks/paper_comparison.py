@@ -14,7 +14,7 @@ from csiwatch.evaluation import MotionScore
 from csiwatch.motion.paper import analyse
 from csiwatch.simulation import trial
 
-PAGE = Path(__file__).parents[1] / "docs" / "paper-method.md"
+PAGE = Path(__file__).with_name("paper_studies.md")
 FIRST_SEED = 1_000_000  # the open choices of the methods were made on lower seeds
 METHODS = {
     **{f"`{name}`": partial(csiwatch.segment, method=name) for name in ("default", "paper")},

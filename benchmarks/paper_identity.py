@@ -1,4 +1,4 @@
-"""The tables of docs/tffiid.md: python -m benchmarks.paper_identity [SECTION...] [--write]
+"""The figures of TFF-IID: python -m benchmarks.paper_identity [SECTION...] [--write]
 
 Each draw trains networks for 5 to 60 s. With --cache a run can be stopped and resumed.
 """
@@ -26,7 +26,7 @@ from csiwatch.methods import Variant
 from csiwatch.simulation import Home
 from csiwatch.simulation.month import Episode, Month
 
-PAGE = Path(__file__).parents[1] / "docs" / "tffiid.md"
+PAGE = Path(__file__).with_suffix(".md")
 _LEARNT_DAYS, _TESTED_DAYS = range(8), range(8, 11)
 _OPEN_SET = ("balanced_accuracy", "auroc", "named", "false_accepts")
 

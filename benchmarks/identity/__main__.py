@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.accuracy.page import rewrite, table
-from benchmarks.identity import PAGE, RESULTS, oracle, sets
+from benchmarks.identity import RESULTS, oracle, sets
 from benchmarks.identity.limits import Grid
 from benchmarks.identity.runs import decided, weighed
 from csiwatch.evaluation.identity.protocol import FIGURES, mean_figures, shown
@@ -57,12 +57,12 @@ def ceiling(_: Path) -> str:
 
 
 SECTIONS = {
-    "limits": (limits, PAGE),
-    "simulated": (partial(protocols, sets.SIMULATIONS), PAGE),
-    "defaults": (partial(protocols, sets.SAME_DAY | sets.CHANGED | sets.SMALL), RESULTS),
-    "parts": (partial(protocols, sets.NOT_WHOLE), RESULTS),
-    "controls": (controls, RESULTS),
-    "ceiling": (ceiling, RESULTS),
+    "limits": limits,
+    "simulated": partial(protocols, sets.SIMULATIONS),
+    "defaults": partial(protocols, sets.SAME_DAY | sets.CHANGED | sets.SMALL),
+    "parts": partial(protocols, sets.NOT_WHOLE),
+    "controls": controls,
+    "ceiling": ceiling,
 }
 
 
@@ -70,14 +70,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; all by default")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--write", action="store_true", help="put the tables in their pages")
+    parser.add_argument("--write", action="store_true", help=f"put the tables in {RESULTS.name}")
     arguments = parser.parse_args()
     for name in arguments.sections or SECTIONS:
-        section, page = SECTIONS[name]
-        text = section(arguments.data)
+        text = SECTIONS[name](arguments.data)
         print(f"## {name}\n\n{text}\n", flush=True)
         if arguments.write:
-            rewrite(name, text, page)
+            rewrite(name, text, RESULTS)
 
 
 if __name__ == "__main__":

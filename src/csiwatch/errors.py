@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 
 class CsiwatchError(Exception):
-    """The root of all of them. Its text is a complete message for a user."""
+    """The root of every error raised on purpose. Its text is a complete message for a user."""
 
 
 class InputError(CsiwatchError, ValueError):

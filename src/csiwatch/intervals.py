@@ -40,6 +40,7 @@ class Interval:
 
     @property
     def duration(self) -> float:
+        """Its length in seconds."""
         return self.end - self.start
 
     def overlap(self, other: Interval) -> float:
