@@ -1,7 +1,8 @@
-"""Nights, days and departures in the simulator. Low packet rates keep the long ones quick."""
+"""Nights, days and departures in the simulator."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 import csiwatch
 from benchmarks.accuracy.page import table
 from benchmarks.presence.scoring import cells, score, throughout
+from csiwatch.presence_detection import PresenceSpan
 from csiwatch.recording import Recording
 from csiwatch.simulation import Home, Scene, rest
 
@@ -22,26 +24,36 @@ def pieces(recording: Recording, seconds: float) -> Iterator[Recording]:
     return (recording[a:b] for a, b in zip(edges, [*edges[1:], len(recording)], strict=True))
 
 
+def _shares(spans: Iterable[PresenceSpan], start: float, end: float) -> list[float]:
+    """% of the time that is held, `unknown` and `empty`."""
+    seconds: Counter[str] = Counter()
+    for span in spans:
+        seconds.update({span.state: max(min(span.end, end) - max(span.start, start), 0)})
+    parts = (seconds["moving"] + seconds["still"], seconds["unknown"], seconds["empty"])
+    return [100 * part / sum(parts) for part in parts]
+
+
 def sleepers(first_seed: int) -> str:
-    """Five nights of 8 h on each radio at 20 packets/s. The sleeper is asleep from the start."""
-    return _resting(first_seed, "sleeping", 8 * _HOUR_S, 5)
+    """Ten nights of 8 h for each row. The sleeper is asleep from the start."""
+    links = [("esp32", 20), ("esp32", 100), ("intel", 20)]
+    return _resting(first_seed, links, 10, posture="sleeping", duration=8 * _HOUR_S)
 
 
 def sitters(first_seed: int) -> str:
-    """Ten half hours on each radio at 20 packets/s, with a fidget about every 90 s."""
-    return _resting(first_seed, "sitting", _HOUR_S / 2, 10)
+    """Ten minutes in 40 rooms for each row. The sitter walks in after a minute, and then fidgets."""
+    links = [*product(_RADIOS, (10, 20, 100))]
+    return _resting(first_seed, links, 40, posture="sitting", duration=660, arrives=60)
 
 
-def _resting(first_seed: int, posture: str, duration: float, count: int) -> str:
+def _resting(first_seed: int, links: Sequence[tuple[str, int]], count: int, **scene) -> str:
     rows = []
-    for index, radio in enumerate(_RADIOS):
-        scores = []
-        for seed in range(first_seed + index * count, first_seed + (index + 1) * count):
-            scene = rest(seed, posture=posture, duration=duration, radio=radio, rate=_RATE)
-            scores.append(score(scene.chunks(), scene.labels("").spans))
-        each = ", ".join(cells(it, "held_percent")[0] for it in scores)
-        rows.append([radio, *cells(scores, "held_percent", "rate_error_per_min"), each])
-    return table(["Radio", "Held %", "Median rate error", "Held % of each"], rows)
+    for row, (radio, rate) in enumerate(links):
+        shares = []
+        for seed in range(first_seed + row * count, first_seed + (row + 1) * count):
+            spans = csiwatch.presence(rest(seed, radio=radio, rate=rate, **scene).chunks())
+            shares.append(_shares(spans, scene.get("arrives", 0) + 30, scene["duration"]))
+        rows.append([radio, str(rate), *np.mean(shares, axis=0), min(shares)[0]])
+    return table(["Radio", "Packets/s", "Held %", "Unknown %", "Empty %", "Least held %"], rows)
 
 
 def fans(first_seed: int) -> str:
@@ -51,26 +63,26 @@ def fans(first_seed: int) -> str:
         scene = Home(first_seed + number, radio=radio, rate=_RATE).timeline(
             24 * _HOUR_S, people=[], fan=True
         )
-        shares: Counter[str] = Counter()
-        for span in csiwatch.presence(scene.chunks()):
-            shares.update({span.state: 100 * (span.end - span.start) / scene.duration})
-        rows.append([radio, *(f"{shares[it]:.2f}" for it in ("moving", "still", "empty"))])
-    return table(["Radio", "Moving %", "Still %", "Empty %"], rows)
+        rows.append([radio, *_shares(csiwatch.presence(scene.chunks()), 30, scene.duration)])
+    return table(["Radio", "Occupied %", "Unknown %", "Empty %"], rows)
 
 
 def clearing(first_seed: int) -> str:
     """Seconds from a sitter going out of the door until the pipeline gives the event `empty`.
 
-    It is fed a second at a time, and the delay is on that clock. 20 rooms for each row.
+    It is fed a second at a time, and the delay is on that clock. Each row has 20 rooms in which
+    the sitter came in two minutes before, and 20 in which they were there from the start.
     """
     rows = []
     for row, (radio, rate) in enumerate(product(_RADIOS, (10, 20, 100))):
         seeds = range(first_seed + 20 * row, first_seed + 20 * (row + 1))
-        scenes = (rest(seed, duration=200, leaves=90, radio=radio, rate=rate) for seed in seeds)
-        delays = np.array([*map(_clearing_delay, scenes)])
-        within = f"{(delays <= 45).sum()} of {len(delays)}"
-        rows.append([radio, str(rate), f"{np.median(delays):.1f}", f"{delays.max():.1f}", within])
-    return table(["Radio", "Packets/s", "Median s", "Longest s", "Within 45 s"], rows)
+        visit = partial(rest, duration=290, leaves=180, radio=radio, rate=rate)
+        delays = np.array(
+            [[_clearing_delay(visit(seed, arrives=it)) for seed in seeds] for it in (60, None)]
+        )
+        rows.append([radio, str(rate), f"{np.median(delays):.1f}", *(delays <= 45).sum(axis=1)])
+    header = ["Radio", "Packets/s", "Median s", "Within 45 s: came in", "There from the start"]
+    return table(header, rows)
 
 
 def _clearing_delay(scene: Scene) -> float:
@@ -125,15 +137,10 @@ def noisy_links(first_seed: int) -> str:
         for n in range(20)
     ]
     for share in (0, 0.03, 0.06, 0.09, 0.12, 0.2):
-        seconds: Counter[str] = Counter()
+        shares = []
         for recording in sleeping:
             noise = rng.normal(0, share * np.abs(recording.csi).mean(), (*recording.csi.shape, 2))
             noisy = Recording(recording.csi + noise.view(complex)[..., 0], recording.times)
-            for start, end, state, _ in csiwatch.presence(noisy):
-                seconds.update({state: max(end - max(start, 30), 0)})
-        states = ("moving", "still", "unknown", "empty")
-        shares = (f"{100 * seconds[it] / sum(seconds.values()):.0f}" for it in states)
-        rows.append([f"{100 * share:g}", *shares])
-    return table(
-        ["Noise added, % of amplitude", "Moving %", "Still %", "Unknown %", "Empty %"], rows
-    )
+            shares.append(_shares(csiwatch.presence(noisy), 30, 120))
+        rows.append([f"{100 * share:g}", *np.mean(shares, axis=0)])
+    return table(["Noise added, % of amplitude", "Held %", "Unknown %", "Empty %"], rows)

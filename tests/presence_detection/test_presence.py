@@ -148,6 +148,57 @@ def test_breathing_that_fades_without_motion_is_held_but_not_for_ever():
     assert csiwatch.presence(recording)[-1].state == "empty"
 
 
+def with_echo(*, fringes, lasting_s, size_after, breathes_before):
+    """From second 100 on, a body's four echoes turn about `fringes` times, at an uneven pace."""
+    times, rng = np.arange(0, 420, 0.025), np.random.default_rng(1)
+    done = np.clip((times - 100) / lasting_s, 0, 1)
+    size = np.where(done == 1, size_after, np.where(done > 0, 0.1, 0.1 * breathes_before))
+    chest = 0.3 * np.sin(times * np.pi / 2) * (done == 0)
+    echo = 0
+    for delay in (2, 4, 7, 10):
+        way = np.interp(done, np.linspace(0, 1, 12), rng.uniform(0, 1 / 6, 12).cumsum())
+        phase = 2 * np.pi * fringes * way + chest
+        echo += size[:, None] / 2 * np.exp(1j * (phase[:, None] + np.linspace(0, delay, 48)))
+    noise = np.random.default_rng(0).normal(0, 0.01, (len(times), 48, 2)).view(complex)[..., 0]
+    return Recording(1 + echo + noise, times)
+
+
+@pytest.mark.parametrize(
+    ("fringes", "lasting_s", "size_after", "breathes_before", "afterwards"),
+    [
+        pytest.param(3, 3, 0.1, True, "still", id="turns over into a blind spot"),
+        pytest.param(45, 3.5, 0, True, "empty", id="hurries out"),
+        pytest.param(8, 8, 0, True, "empty", id="creeps out"),
+        pytest.param(35, 2.5, 0, True, "unknown", id="a quick moment"),
+        pytest.param(60, 5, 0.1, False, "unknown", id="sits down in a blind spot"),
+        pytest.param(60, 5, 0, False, "empty", id="walks through"),
+    ],
+)
+def test_what_follows_motion_when_no_breathing_does(
+    fringes, lasting_s, size_after, breathes_before, afterwards
+):
+    recording = with_echo(
+        fringes=fringes, lasting_s=lasting_s, size_after=size_after, breathes_before=breathes_before
+    )
+    assert states(recording, 30, 99) == {"still" if breathes_before else "empty"}
+    assert "moving" in states(recording, 100, 101)
+    assert states(recording, 190, 260) == {afterwards}
+    pieces = (recording[at : at + 13] for at in range(0, len(recording), 13))
+    assert csiwatch.presence(pieces) == csiwatch.presence(recording)
+
+
+def test_a_hold_that_runs_out_with_nobody_seen_to_leave_ends_in_doubt():
+    recording = with_echo(fringes=3, lasting_s=3, size_after=0.1, breathes_before=True)
+    assert states(recording, 330) == {"unknown"}
+
+
+def test_a_moved_door_is_doubt_for_ten_minutes_only():
+    opened = with_echo(fringes=60, lasting_s=5, size_after=0.1, breathes_before=False)
+    later = opened.between(110, 420)
+    last = csiwatch.presence([opened, Recording(later.csi, later.times + 310)])[-1]
+    assert (last.state, last.start) == ("empty", pytest.approx(705, abs=5))
+
+
 @pytest.mark.parametrize("radio", ["esp32", "intel"])
 @pytest.mark.parametrize("trouble", ["fan", "gain", "drift", "hopping", "switching", "bursts"])
 def test_what_is_not_a_person(radio, trouble):

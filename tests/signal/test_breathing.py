@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from csiwatch import Recording
+from csiwatch import Recording, presence
 from csiwatch.signal import breathing
 from csiwatch.signal.band_frames import AMPLITUDES, BandFrames
 from csiwatch.signal.breathing_rhythm import breathing_waveform
@@ -68,7 +68,32 @@ def test_band_amplitudes_match_a_naive_version():
     frames = frames_of(recording)
     assert frames.numbers.tolist() == list(range(359))
     expected = np.diff(levels[:-1, 1:], axis=0)
-    np.testing.assert_allclose(frames.changes[1:, 1:AMPLITUDES], expected, atol=1e-5)
+    np.testing.assert_allclose(np.diff(frames.levels[:, 1:AMPLITUDES], axis=0), expected, atol=1e-5)
+
+
+def test_flutter_is_the_variance_among_a_frames_packets():
+    recording = swinging(15)
+    power = (np.abs(recording.csi[..., 0, 0]) ** 2).reshape(-1, 5, AMPLITUDES, 4).sum(axis=3)
+    variances = np.sqrt(power / power.mean(axis=2, keepdims=True)).var(axis=1, ddof=1)
+    expected = variances[:-1, 1:].sum(axis=1) / AMPLITUDES
+    np.testing.assert_allclose(frames_of(recording).flutter, expected, rtol=0.05)
+
+
+def test_the_packets_of_a_burst_have_no_flutter():
+    bursts = Recording(swinging(15).csi, TIMES // 0.25 * 0.25 + TIMES % 0.25 / 100)
+    assert np.isnan(frames_of(bursts).flutter).all()
+
+
+def test_breathing_that_shows_only_in_one_antennas_gain_is_found():
+    amplitudes = 1 + 0.02 * noise(len(TIMES), 30, 3).real
+    amplitudes[:, :, 2] *= 1 + 0.01 * np.sin(2 * np.pi * TIMES / 4)[:, None]
+    assert breathing(Recording(amplitudes, TIMES)) == pytest.approx(15, abs=0.1)
+
+
+def test_breathing_is_found_in_traffic_that_comes_in_irregular_bursts():
+    slots = np.random.default_rng(3).random(len(TIMES) // 5) < 0.45
+    last = presence(swinging(15)[slots.repeat(5)])[-1]
+    assert last.breaths_per_min == pytest.approx(15, abs=0.3)
 
 
 def test_frames_ignore_each_packets_gain_phase_and_tilt():
@@ -76,9 +101,7 @@ def test_frames_ignore_each_packets_gain_phase_and_tilt():
     gain, phase, tilt = rng.random((3, len(TIMES), 1))
     radio = (1 + 9 * gain) * np.exp(1j * (6 * phase + 0.2 * tilt * np.arange(48)))
     distorted = Recording(recording.csi[..., 0, 0] * radio, TIMES)
-    np.testing.assert_allclose(
-        frames_of(distorted).changes, frames_of(recording).changes, atol=1e-4
-    )
+    np.testing.assert_allclose(frames_of(distorted).levels, frames_of(recording).levels, atol=1e-4)
 
 
 def test_whitening_matches_a_qr_decomposition_and_drops_repeated_rows():

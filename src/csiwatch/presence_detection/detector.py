@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from csiwatch.events import Event
+from csiwatch.presence_detection.belief import Belief
 from csiwatch.presence_detection.tuning import DEFAULT, PresenceTuning
 from csiwatch.recording import Recording
 from csiwatch.signal.band_frames import BandFrames
@@ -50,9 +51,7 @@ class PresenceDetector:
         self._moving_since: float | None = None
         self._lost_since: float | None = None
         self._state_before_loss: PresenceState = "unknown"
-        self._state_since = self._held_until = -math.inf
-        self._has_rested = False  # breathing was seen, and somebody has been there ever since
-        self._last_strength = 0.0  # of the breathing that was seen last
+        self._state_since = -math.inf
         self._start_anew(math.inf)
 
     def push(self, chunk: Recording) -> None:
@@ -81,16 +80,17 @@ class PresenceDetector:
         yield from self._take_changes()
 
     def _start_motion(self, time: float) -> None:
+        if self.latest.state == "empty":
+            self._belief.note_entry(time)
         self._moving_since = time
         self._tell(Reading(time, "moving"))
 
     def _end_motion(self, time: float) -> None:
-        hold_s = self._tuning.after_rest_s if self._has_rested else self._tuning.after_motion_s
-        if self._moving_since is None or time - self._moving_since >= self._tuning.leaving_s:
-            self._start_anew(time)
+        start = -math.inf if self._moving_since is None else self._moving_since
         self._moving_since = None
-        # A link may catch only a moment of somebody leaving, so a fidget ends a long hold too.
-        self._held_until, self._breathing_s = time + hold_s, 0.0
+        self._belief.note_motion(start, time)
+        if time - start >= self._tuning.longest_fidget_s:
+            self._listen_from(time)
         self._tell(Reading(time, "still"))
 
     def _lose_signal(self, time: float) -> None:
@@ -102,7 +102,6 @@ class PresenceDetector:
         lost_since, self._lost_since = self._lost_since, None
         if lost_since is None or time - lost_since > self._tuning.longest_bridged_gap_s:
             self._start_anew(time)
-            self._has_rested = False
         else:
             while self._next_step < time:
                 self._steps += 1
@@ -110,8 +109,12 @@ class PresenceDetector:
 
     def _start_anew(self, time: float) -> None:
         """What was seen before `time` says nothing about who is there after it."""
+        self._belief = Belief(self._frames, self._tuning)
+        self._listen_from(time)
+
+    def _listen_from(self, time: float) -> None:
         self._tracker, self._steps = RhythmTracker(self._frames, time), 0
-        self._held_until, self._breathing_s, self._is_breathing = -math.inf, 0.0, False
+        self._is_breathing = False
 
     @property
     def _next_step(self) -> float:
@@ -130,15 +133,13 @@ class PresenceDetector:
         self._is_breathing = is_covered and rhythm.strength >= self._needed(time)
         rate = None
         if self._is_breathing and rhythm.recent_strength >= tuning.recent_strength:
-            self._breathing_s += STEP_S
-            hold_s = min(tuning.hold_ratio * self._breathing_s, tuning.longest_hold_s)
-            self._held_until = max(self._held_until, time + hold_s)
-            self._has_rested, self._last_strength, rate = True, rhythm.strength, rhythm.per_min
+            self._belief.note_breathing(time, STEP_S, rhythm.strength)
+            rate = rhythm.per_min
         state: PresenceState = "still"
-        if not self._is_breathing and time >= self._held_until:
-            self._breathing_s, self._has_rested = 0.0, False
+        if not (self._is_breathing or self._belief.holds(time)):
             can_see = is_covered and rhythm.noise <= tuning.most_noise
-            state = "empty" if can_see and self._steps * STEP_S >= tuning.clearing_s else "unknown"
+            can_tell = can_see and self._steps * STEP_S >= tuning.clearing_s
+            state = "empty" if can_tell and not self._belief.doubts(time) else "unknown"
         self._tell(Reading(time, state, rate, rhythm))
 
     def _needed(self, time: float) -> float:
@@ -147,7 +148,7 @@ class PresenceDetector:
         if self._is_breathing:
             return tuning.kept_share * tuning.found_strength
         is_vacant = self.latest.state == "empty" and time - self._state_since > tuning.vacant_s
-        is_unlikely = is_vacant or self._last_strength >= tuning.plain_strength
+        is_unlikely = is_vacant or self._belief.last_strength >= tuning.plain_strength
         return tuning.unlikely_strength if is_unlikely else tuning.found_strength
 
     def _tell(self, reading: Reading) -> None:

@@ -9,7 +9,7 @@ class PresenceTuning(NamedTuple):
     """Strength, coverage and noise are those of `signal.breathing_rhythm.Rhythm`."""
 
     # Breathing
-    found_strength: float = 2.0
+    found_strength: float = 1.8
     """A rhythm this strong is somebody's breathing..."""
     kept_share: float = 0.65
     """...and stays so while it has this share of that."""
@@ -23,15 +23,19 @@ class PresenceTuning(NamedTuple):
     """...for this long, and to find again somebody whose breathing was..."""
     plain_strength: float = 6.0
     """...this strong before they moved."""
-    leaving_s: float = 2.0
-    """Shorter motion is a fidget. After longer motion, breathing has to be found anew."""
+    longest_fidget_s: float = 2.0
+    """After longer motion, breathing has to be found anew."""
+    longest_stir_s: float = 4.5
+    """Getting up and walking out takes longer than this, or has a..."""
+    walking_haste: float = 0.5
+    """...higher `traces.haste`. Any other motion leaves somebody who rests where they are."""
     after_motion_s: float = 20.0
     """Somebody who moved is taken to be there for this long..."""
     after_rest_s: float = 28.0
     """...or for this long, if they had been seen breathing."""
     hold_ratio: float = 2.0
     """Breathing that fades without motion is held for this multiple of the time it was seen..."""
-    longest_hold_s: float = 1800.0
+    longest_hold_s: float = 3600.0
     """...up to this."""
 
     # Empty is a claim
@@ -39,6 +43,18 @@ class PresenceTuning(NamedTuple):
     """It needs this much stillness without breathing, on a link that would show it."""
     least_coverage: float = 0.3
     most_noise: float = 0.018
+    doubt_ratio: float = 2.0
+    """When a hold runs out and nobody was seen to leave, doubt lasts this many times as long."""
+    quickest_exit_s: float = 3.0
+    """Hasty motion that is shorter than this ends a hold, but not the doubt."""
+    body_shift: float = 0.025
+    """Motion in an empty room that leaves the amplitudes changed by this share..."""
+    body_shift_in_wanders: float = 4.0
+    """...and by this many times their own wander, has left a body there or moved a door..."""
+    arriving_s: float = 120.0
+    """...if it ended this soon after the room was last empty..."""
+    arrival_doubt_s: float = 600.0
+    """...and that is doubt for this long."""
     longest_bridged_gap_s: float = 4.0
     """During a longer gap anybody may have come or gone."""
 

@@ -22,7 +22,9 @@ AMPLITUDES, PHASES = 12, 6
 FEATURES = AMPLITUDES + PHASES
 
 _MOST_ANTENNAS = 4
-_MOST_PACKETS, _CLOSEST_PACKETS_S = 6, 0.015  # more in a frame cost time and add little
+_MOST_ROWS = 18  # packets times antennas in a frame; more cost time and add little
+_AHEAD = 2  # packets by which a frame may be ahead of an even spread
+_FLUTTER_SPAN_S = 0.06  # the packets of one burst all see the same channel
 _LAYOUT_KEPT_S = 1.0  # for so long, packets with other antennas are left out
 _PHASE_MEMORY_FRAMES = 80
 _FORGOTTEN_BEYOND = 512  # frames; forgetting fewer would only cost time
@@ -33,12 +35,15 @@ _STATE = np.dtype(
     [
         ("frame", np.int64),
         ("packets", np.int64),  # in the open frame
+        ("opened_at", np.float64),
         ("used_at", np.float64),
         ("layout", np.int64),  # the number of subcarriers, and a bit for each antenna
         ("antennas", np.int64),
         ("follows", np.int64),  # whether the last frame had the same layout
-        ("powers", np.float32, AMPLITUDES),  # sums over the open frame, as is the next
+        ("powers", np.float32, AMPLITUDES),  # sums over the open frame, as are the next two
+        ("squared_powers", np.float32, AMPLITUDES),
         ("phasors", np.complex64, PHASES),
+        ("levels", np.float32, FEATURES),
         ("last_amplitudes", np.float32, AMPLITUDES),
         ("last_phasors", np.complex64, PHASES),
         ("usual_phasors", np.complex64, PHASES),
@@ -53,36 +58,47 @@ class BandFrames:
     Attributes:
         numbers: `[frame]`: frame n starts at n / `FRAMES_PER_S` seconds. Those without a packet
             are left out.
-        changes: `[frame, feature]`: each frame less the one before it.
+        levels: `[frame, feature]`. They do not jump when the antennas or subcarriers change.
+        flutter: `[frame]`: the variance of a band's amplitude among the frame's packets. It is
+            NaN unless these are spread out in time.
     """
 
     def __init__(self) -> None:
         self.numbers = np.empty(0, np.int64)
-        self.changes = np.empty((0, FEATURES), np.float32)
+        self.levels = np.empty((0, FEATURES), np.float32)
+        self.flutter = np.empty(0, np.float32)
         self._state = np.zeros(1, _STATE)
         self._state["used_at"] = -math.inf
 
     def push(self, chunk: Recording) -> None:
         if not len(chunk):
             return
-        numbers, changes = _frame(chunk.csi, chunk.times, self._state)
+        numbers, levels, flutter = _frame(chunk.csi, chunk.times, self._state)
         if len(numbers):
             self.numbers = np.concatenate([self.numbers, numbers])
-            self.changes = np.concatenate([self.changes, changes])
+            self.levels = np.concatenate([self.levels, levels])
+            self.flutter = np.concatenate([self.flutter, flutter])
+
+    def between(self, start: float, end: float) -> slice:
+        """The frames that lie wholly within these times."""
+        first, stop = math.ceil(start * FRAMES_PER_S), math.floor(end * FRAMES_PER_S)
+        return slice(*np.searchsorted(self.numbers, (first, stop)))
 
     def forget(self, *, before: float) -> None:
         if len(self.numbers) > _FORGOTTEN_BEYOND:
             first = np.searchsorted(self.numbers, before * FRAMES_PER_S - 1)
-            self.numbers, self.changes = self.numbers[first:], self.changes[first:]
+            self.numbers, self.levels = self.numbers[first:], self.levels[first:]
+            self.flutter = self.flutter[first:]
 
 
 @kernel(vectorised=True)
 def _frame(
     csi: Csi, times: NDArray[np.float64], states: NDArray[np.void]
-) -> tuple[NDArray[np.int64], Floats]:
+) -> tuple[NDArray[np.int64], Floats, Floats]:
     state: Any = states[0]
     most = int(min(len(times), (times[-1] - times[0]) * FRAMES_PER_S + 2))
-    numbers, changes = np.empty(most, np.int64), np.zeros((most, FEATURES), np.float32)
+    numbers, flutter = np.empty(most, np.int64), np.empty(most, np.float32)
+    levels = np.empty((most, FEATURES), np.float32)
     values = csi.reshape(-1)
     _, width, rx, tx = csi.shape
     starts = np.empty(_MOST_ANTENNAS, np.int64)
@@ -91,23 +107,26 @@ def _frame(
     for packet in range(len(times)):
         frame = math.floor(times[packet] * FRAMES_PER_S)
         if frame != state.frame and state.packets:
-            numbers[count] = state.frame
-            _close(state, changes[count])
+            numbers[count], flutter[count] = state.frame, _flutter(state)
+            _close(state, levels[count])
             count += 1
         state.frame = frame
-        waited = times[packet] - state.used_at
-        if waited < _CLOSEST_PACKETS_S or state.packets == _MOST_PACKETS:
+        due = _MOST_ROWS * (times[packet] * FRAMES_PER_S - frame)
+        if (state.packets - _AHEAD) * state.antennas > due:
             continue
+        waited = times[packet] - state.used_at
         layout, antennas = _find_antennas(values, packet * width * rx * tx, width, rx, tx, starts)
         if not antennas or (layout != state.layout and waited < _LAYOUT_KEPT_S):
             continue
         if layout != state.layout:
             state.layout, state.antennas, state.follows = layout, antennas, 0
             _empty(state)
+        if not state.packets:
+            state.opened_at = times[packet]
         state.used_at = times[packet]
         state.packets += 1
         _add_packet(values, starts, width, rx * tx, powers, phasors, state)
-    return numbers[:count], changes[:count]
+    return numbers[:count], levels[:count], flutter[:count]
 
 
 @kernel(inline=True)
@@ -151,10 +170,14 @@ def _add_packet(
             powers[band] = power if power < np.inf else 0
             total += powers[band]
         gain = total / np.float32(bands) + np.float32(1e-30)
-        for band in range(bands):
-            state.powers[antenna * bands + band] += powers[band] / gain
         if not antenna:
             first_gain = gain
+        # Without the gain, one band follows from the others. The antenna's share takes its place.
+        powers[0] = gain * gain / (gain + first_gain)
+        for band in range(bands):
+            power = powers[band] / gain
+            state.powers[antenna * bands + band] += power
+            state.squared_powers[antenna * bands + band] += power * power
         if np.iscomplexobj(values) and (antenna or antennas == 1):
             apart = 0 if antenna else (width + 7) // 8
             pairs = PHASES // max(antennas - 1, 1)
@@ -193,21 +216,32 @@ def _unit(value: Any) -> np.complex64:
 
 
 @kernel()
-def _close(state: Any, change: Floats) -> None:
-    """Without gain and tilt the first band follows from the others, so it is left out."""
-    share, bands = np.float32(1 / state.packets), AMPLITUDES // state.antennas
-    for antenna in range(state.antennas):
-        for band in range(antenna * bands + 1, (antenna + 1) * bands):
-            amplitude = np.sqrt(state.powers[band] * share)
-            change[band] = (amplitude - state.last_amplitudes[band]) * state.follows
-            state.last_amplitudes[band] = amplitude
+def _flutter(state: Any) -> float:
+    if state.used_at - state.opened_at < _FLUTTER_SPAN_S:
+        return math.nan
+    total, packets = np.float32(0), np.float32(state.packets)
+    for band in range(AMPLITUDES):
+        mean = state.powers[band] / packets + np.float32(1e-30)
+        total += state.squared_powers[band] / mean - state.powers[band]
+    return float(total / (4 * (packets - 1) * AMPLITUDES))  # amplitude varies half as much as power
+
+
+@kernel()
+def _close(state: Any, levels: Floats) -> None:
+    share = np.float32(1 / state.packets)
+    for band in range(1, AMPLITUDES):  # the first antenna's share is against itself
+        amplitude = np.sqrt(state.powers[band] * share)
+        state.levels[band] += (amplitude - state.last_amplitudes[band]) * state.follows
+        state.last_amplitudes[band] = amplitude
     for band in range(PHASES):
         phasor, usual = state.phasors[band] * share, state.usual_phasors[band]
-        if band or state.antennas > 1:
+        if band or state.antennas > 1:  # without the tilt, one band follows from the others
             moved = (phasor - state.last_phasors[band]) * _unit(usual).conjugate()
-            change[AMPLITUDES + band] = moved.imag * state.follows
+            state.levels[AMPLITUDES + band] += moved.imag * state.follows
         state.last_phasors[band] = phasor
         state.usual_phasors[band] += (phasor - usual) * np.float32(1 / _PHASE_MEMORY_FRAMES)
+    for feature in range(FEATURES):
+        levels[feature] = state.levels[feature]
     state.follows = 1
     _empty(state)
 
@@ -216,6 +250,6 @@ def _close(state: Any, change: Floats) -> None:
 def _empty(state: Any) -> None:
     state.packets = 0
     for band in range(AMPLITUDES):
-        state.powers[band] = 0
+        state.powers[band] = state.squared_powers[band] = 0
     for band in range(PHASES):
         state.phasors[band] = 0

@@ -80,9 +80,9 @@ class RhythmTracker:
 
     def measure(self, time: float) -> Rhythm:
         """Take in the window that ends at `time`. Call this every `STEP_S`."""
-        numbers, changes = self._frames.numbers, self._frames.changes
+        numbers, levels = self._frames.numbers, self._frames.levels
         return Rhythm._make(
-            _measure(numbers, changes, self.start, time, self._correlation, self._smoothness)
+            _measure(numbers, levels, self.start, time, self._correlation, self._smoothness)
         )
 
 
@@ -116,7 +116,8 @@ def breathing_waveform(recording: Recording, per_min: float) -> tuple[Floats, Fl
     frames.push(recording)
     stop = int(frames.numbers[-1]) + 1
     first = max(stop - WINDOW, int(frames.numbers[0]))
-    white, _ = whiten(*cut_window(frames.numbers, frames.changes, first, stop))
+    window, known, _ = cut_window(frames.numbers, frames.levels, first, stop)
+    white, _ = whiten(window, known)
     swing, _ = _swing(white, int(np.abs(_RATES_PER_MIN - per_min).argmin()))
     return (np.arange(first, stop) + 0.5) / FRAMES_PER_S, swing[: stop - first].cumsum()
 
@@ -124,7 +125,7 @@ def breathing_waveform(recording: Recording, per_min: float) -> tuple[Floats, Fl
 @kernel()
 def _measure(
     numbers: NDArray[np.int64],
-    changes: Floats,
+    levels: Floats,
     start: float,
     time: float,
     mean_correlation: Floats,
@@ -132,8 +133,7 @@ def _measure(
 ) -> tuple[float, float, float, float, float]:
     stop = math.floor(time * FRAMES_PER_S)
     first = max(stop - WINDOW, math.ceil(start * FRAMES_PER_S) + 1)
-    window, heard = cut_window(numbers, changes, first, stop)
-    count = float(dot(heard, heard))
+    window, heard, count = cut_window(numbers, levels, first, stop)
     coverage = count / max(stop - first, 1)
     if count <= FEATURES:
         return math.nan, 0.0, 0.0, coverage, math.inf

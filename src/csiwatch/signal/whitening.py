@@ -18,21 +18,31 @@ WINDOW = 128
 """In frames, as is the next."""
 LAGS = 96
 
+_LONGEST_HOLE = 6  # frames
 _REDUNDANT = 1e-5  # a row with this share of its power left repeats the others
 
 
 @kernel()
 def cut_window(
-    numbers: NDArray[np.int64], changes: Floats, first: int, stop: int
-) -> tuple[Floats, Floats]:
-    """Frames `first` to `stop` as `[feature, time]`, and `[time]`: 1 where there is a frame."""
-    window, heard = np.zeros((FEATURES, WINDOW), np.float32), np.zeros(WINDOW, np.float32)
-    for frame in range(np.searchsorted(numbers, first), np.searchsorted(numbers, stop)):
-        t = np.uint32(numbers[frame] - first)
-        heard[t] = 1
-        for feature in range(FEATURES):
-            window[feature, t] = changes[np.uint64(frame), feature]
-    return window, heard
+    numbers: NDArray[np.int64], levels: Floats, first: int, stop: int
+) -> tuple[Floats, Floats, int]:
+    """The changes of frames `first` to `stop`, as `[feature, time]`.
+
+    Also `[time]`, which is 1 where the change is known, and the number of frames. The change
+    across a short hole is spread over it, since it would else look like a step of the radio.
+    """
+    window, known = np.zeros((FEATURES, WINDOW), np.float32), np.zeros(WINDOW, np.float32)
+    oldest, beyond = np.searchsorted(numbers, first), np.searchsorted(numbers, stop)
+    for frame in range(max(oldest, 1), beyond):
+        apart = numbers[frame] - numbers[frame - 1]
+        share, last = np.float32(1 / apart), numbers[frame] - first
+        for t in range(max(last - apart + 1, 0), last + 1 if apart <= _LONGEST_HOLE else 0):
+            known[t] = 1
+            for feature in range(FEATURES):
+                now, before = np.uint64(frame), np.uint64(frame - 1)
+                change = levels[now, feature] - levels[before, feature]
+                window[feature, np.uint64(t)] = change * share
+    return window, known, beyond - oldest
 
 
 @kernel(vectorised=True)
