@@ -28,22 +28,32 @@ MAX_N_INDEX = 5000
 
 @dataclass(frozen=True)
 class Analysis:
-    """Every stage's result. All arrays have one column for each packet of `ratio.times`."""
+    """Every stage's result. All arrays but `histogram` have one column for each of `times`."""
 
     ratio: Ratio
+    """The CSI ratio of the packets that were used."""
     stretches: list[slice]
     """The columns of each run of packets between gaps."""
     n_index: int
+    """The packets on each side of a neighbourhood."""
     k: int
+    """Which neighbour counts."""
     density: NDArray[np.float32]
+    """`[subcarrier, packet]`."""
     normalised: NDArray[np.float32]
+    """The densities, from 0 to 1."""
     image: NDArray[np.float32]
+    """`[row, packet]`: what fusion kept of those."""
     histogram: NDArray[np.float64]
+    """The share of the image's values in each bin."""
     threshold: float
+    """By Otsu's method with valley emphasis."""
     moving: NDArray[np.bool_]
     """Where the image is below the threshold, after morphology."""
     column_mean: NDArray[np.float32]
+    """`[packet]`: the share of the rows that are `moving`."""
     intervals: list[Interval]
+    """When somebody moved."""
     gaps: list[Interval]
     """Where the recording has no usable packets, so that nothing is known."""
 
@@ -68,18 +78,32 @@ def analyse(
 ) -> Analysis:
     """Segment a recording as the paper does; the defaults are its values at 100 packets a second.
 
-    The method assumes that the recording has both stillness and motion.
+    The method assumes that the recording has both stillness and motion. Its settings are seconds
+    and shares, so they mean the same at any packet rate and on any radio.
 
     Args:
-        window_s: N_index, the reach of the neighbourhood on each side, in seconds.
-        neighbours: K, as a share of the 2 N_index packets in the neighbourhood.
-        low: N_low, as a share of the subcarriers.
-        top: N_top, as a share of the subcarriers.
-        morphology_s: Holes and specks shorter than this are removed.
-        pair: See `csi_ratio`, also for `undo_quarter_turns`.
+        recording: The packets. With one antenna, their amplitudes stand in for the ratio.
+        window_s: N_index, the reach of the neighbourhood on each side, in seconds. The default of
+            0.55 is the paper's 55 packets. It may come to at most 5,000 packets.
+        neighbours: K, as a share of the 2 N_index packets in the neighbourhood. 1 is K = 110.
+        low: N_low, as a share of the subcarriers. The default of 1/2 is 15 of 30.
+        top: N_top, as a share of the subcarriers. The default of 1/6 is 5 of 30.
+        morphology_s: Holes and specks shorter than this are removed; 1 by default. The paper
+            gives no size.
+        pair: The antennas to divide, as `AntennaPair(numerator, denominator, tx)`. By default,
+            the pair whose weaker antenna is strongest; the paper does not say.
+        undo_quarter_turns: Remove a radio's jumps by 90 degrees, which the paper does not mention.
         drop_corrupt: Leave out the packets that `corrupt_packets` finds; the paper does not.
-        constraint: `spatial` and `temporal` are the paper's two ablations of the density.
-        fusion: See `fuse`.
+        constraint: `"both"`, or one of the paper's two ablations of the density: `"spatial"`
+            (section 5.4.1) and `"temporal"` (section 5.4.2).
+        fusion: `"truncated"` is the paper's AsymT. The others are `"truncated-mean"`, `"all"`,
+            `"all-mean"`, and the row of one subcarrier.
+
+    Example:
+        >>> from csiwatch.simulation import trial
+        >>> found = analyse(trial(0, action="walking", faults=False).record())
+        >>> len(found.intervals), found.k == 2 * found.n_index
+        (1, True)
     """
     check_settings(
         window_s=window_s, neighbours=neighbours, low=low, top=top, morphology_s=morphology_s

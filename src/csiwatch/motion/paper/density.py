@@ -39,18 +39,18 @@ def knn_density(
         raise InputError(f"K must be from 1 to 2 N_index = {2 * n_index}, not {k}")
     density = np.empty(values.shape, np.float32)
 
-    def fill(row: int) -> None:
-        real, imag = _mirrored(values[row].real, n_index), _mirrored(values[row].imag, n_index)
-        kth_distances(real, imag, n_index, k, out=density[row])
-        _to_density(density[row], k, total or values.shape[1])
+    def fill(rows: slice) -> None:
+        for out, squared in zip(
+            density[rows], kth_distances(values[rows], n_index, k), strict=True
+        ):
+            _to_density(squared, k, total or values.shape[1], out=out)
 
     threads = min(_allowed_threads(), values.size * n_index // _DISTANCES_WORTH_A_THREAD)
     if threads > 1:
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(fill, range(len(values))))
+            list(pool.map(fill, (slice(first, None, threads) for first in range(threads))))
     else:
-        for row in range(len(values)):
-            fill(row)
+        fill(slice(None))
     return density
 
 
@@ -90,15 +90,12 @@ def _checked(points: ArrayLike, *, reach: int) -> NDArray[np.complex64]:
     return values
 
 
-def _to_density(squared: NDArray[np.float32], k: int, total: int) -> NDArray[np.float32]:
-    """Equation 9, in place."""
+def _to_density(
+    squared: NDArray[np.float32], k: int, total: int, out: NDArray[np.float32] | None = None
+) -> NDArray[np.float32]:
+    """Equation 9."""
     with np.errstate(divide="ignore", over="ignore"):
-        np.divide(np.float32(k / (total * np.pi)), squared, out=squared)
-    return squared
-
-
-def _mirrored(series: NDArray[np.float32], reach: int) -> NDArray[np.float32]:
-    return np.concatenate([series[reach:0:-1], series, series[-2 : -reach - 2 : -1]])
+        return np.divide(np.float32(k / (total * np.pi)), squared, out=out)
 
 
 def _allowed_threads() -> int:

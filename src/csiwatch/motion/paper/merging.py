@@ -41,6 +41,14 @@ def merge_8(a: Run, b: Run) -> Run:
     return even[:1] + middle + _ordered(odd[6], even[7]) + odd[7:]
 
 
+@kernel(inline=True)
+def merge_16(a: Run, b: Run) -> Run:
+    even, odd = merge_8(a[::2], b[::2]), merge_8(a[1::2], b[1::2])
+    low = _ordered_3(odd[:3], even[1:4]) + _ordered_3(odd[3:6], even[4:7])
+    high = _ordered_3(odd[9:12], even[10:13]) + _ordered_3(odd[12:15], even[13:])
+    return even[:1] + low + _ordered_3(odd[6:9], even[7:10]) + high + odd[15:]
+
+
 @kernel()
 def _ordered_3(a: Run, b: Run) -> Run:
     return _ordered(a[0], b[0]) + _ordered(a[1], b[1]) + _ordered(a[2], b[2])
