@@ -40,7 +40,7 @@ def sleepers(first_seed: int) -> str:
 
 
 def sitters(first_seed: int) -> str:
-    """Ten minutes in 40 rooms for each row. The sitter walks in after a minute, and then fidgets."""
+    """Ten minutes in 40 rooms for each row. The sitter walks in after a minute, and fidgets."""
     links = [*product(_RADIOS, (10, 20, 100))]
     return _resting(first_seed, links, 40, posture="sitting", duration=660, arrives=60)
 

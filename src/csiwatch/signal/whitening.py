@@ -32,7 +32,7 @@ def cut_window(
     across a short hole is spread over it, since it would else look like a step of the radio.
     """
     window, known = np.zeros((FEATURES, WINDOW), np.float32), np.zeros(WINDOW, np.float32)
-    oldest, beyond = np.searchsorted(numbers, first), np.searchsorted(numbers, stop)
+    oldest, beyond = int(np.searchsorted(numbers, first)), int(np.searchsorted(numbers, stop))
     for frame in range(max(oldest, 1), beyond):
         apart = numbers[frame] - numbers[frame - 1]
         share, last = np.float32(1 / apart), numbers[frame] - first
