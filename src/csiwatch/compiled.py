@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -15,10 +16,18 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _VECTOR_MATH = {"reassoc", "contract", "nsz", "arcp"}
 
 
-def kernel(*, vectorised: bool = False, inline: bool = False) -> Callable[[_Function], _Function]:
+def kernel(
+    *, vectorised: bool = False, inline: bool = False, allocates: bool = True
+) -> Callable[[_Function], _Function]:
     """Compile a function with Numba, cached on disk and without the GIL.
 
-    `vectorised` lets the compiler reorder floating-point sums. Division by zero follows NumPy.
+    Division by zero follows NumPy.
+
+    Args:
+        vectorised: Let the compiler reorder floating-point sums.
+        inline: Copy its code into the kernels that call it.
+        allocates: False if it neither makes nor returns arrays. It then counts no references,
+            and so compiles and runs faster.
     """
     jit = functools.partial(
         numba.njit,
@@ -26,6 +35,8 @@ def kernel(*, vectorised: bool = False, inline: bool = False) -> Callable[[_Func
         error_model="numpy",
         fastmath=_VECTOR_MATH if vectorised else False,
         inline="always" if inline else "never",
+        no_cfunc_wrapper=True,
+        _nrt=allocates,
     )
 
     def compile_lazily(function: _Function) -> _Function:
@@ -39,6 +50,14 @@ def kernel(*, vectorised: bool = False, inline: bool = False) -> Callable[[_Func
         return cast(_Function, compiled)
 
     return compile_lazily
+
+
+def helper(function: _Function) -> _Function:
+    """Let kernels call a function, which becomes part of them and takes their options.
+
+    This compiles much faster than a kernel of its own. Called from Python, it is plain Python.
+    """
+    return cast(_Function, register_jitable(forceinline=True, no_cfunc_wrapper=True)(function))
 
 
 @functools.cache
