@@ -1,10 +1,15 @@
 """Each capture format against the naive encoders."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from csiwatch.errors import InputError
+from csiwatch.formats.captures import intel5300
+from csiwatch.formats.framing import Framer
+from csiwatch.formats.selection import Selection
 from tests.formats import encoders as e
 from tests.formats.encoders import HT20, HT40, LEGACY, VHT80, random_csi, spread
 
@@ -34,6 +39,22 @@ def test_intel_rows_go_to_their_ports_as_antennas_and_streams_change(read_bytes)
     assert recording.measured[0].sum() == 2
     assert_array_equal(recording.csi[1][:, [1, 2, 0]], three)
     assert recording.source.skipped == {"damaged records": 1}
+
+
+@pytest.mark.parametrize("streams", [1, 2, 3])
+@pytest.mark.parametrize("antennas", [1, 2, 3])
+def test_intel_fills_uncleared_room_in_every_shape_and_order(antennas, streams):
+    orders = [*permutations(range(3), antennas)]
+    csi = random_csi(len(orders), 30, antennas, streams, limit=128)
+    data = b"".join(e.intel(csi[n], 1000 * n, ports=ports) for n, ports in enumerate(orders))
+    batch = Framer(intel5300.FORMAT, data).push(data, final=True)
+    selection = Selection(intel5300.FORMAT, 0, batch.kinds)
+    room, expected = selection.room(batch.kinds), np.zeros((len(orders), 30, 3, streams), complex)
+    room[:] = np.nan
+    selection.decode(batch, room)
+    for n, ports in enumerate(orders):
+        expected[n][:, ports] = csi[n]
+    assert_array_equal(room, expected)
 
 
 def test_intel_keeps_both_widths_and_says_so(read_bytes):

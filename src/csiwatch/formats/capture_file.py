@@ -18,7 +18,7 @@ from csiwatch.formats.selection import Selection
 from csiwatch.formats.senders import Wanted, choose_sender
 from csiwatch.recording import Chunk, Recording, Source
 
-BLOCK_BYTES = 1 << 19
+BLOCK_BYTES = 3 << 18
 _SPARE_ROOM = 1.25  # zeros that are never written take no memory
 _MOST_BYTES_OUT_FOR_ONE_IN = 16
 
@@ -95,6 +95,9 @@ class CaptureFile:
                 before += packets
 
     def follow(self) -> Iterator[Chunk]:
+        # glibc keeps freed memory only up to twice the largest array that it has seen. Without
+        # this one, which is never touched, the pages of every chunk would be asked for anew.
+        np.empty(min(16 * BLOCK_BYTES, 4 * self._size), np.uint8)
         follower = Follower(Framer(self._format, self._head), wanted=self._wanted, rate=self._rate)
         for block, final in self._blocks():
             yield from follower.push(block, final=final)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from csiwatch.compiled import kernel
+from csiwatch.compiled import helper, kernel
 from csiwatch.errors import InputError
 from csiwatch.formats import records as r
 from csiwatch.formats.records import Bytes, Integers
@@ -21,9 +21,8 @@ _WITNESSES = 3  # a jump is believed if this many packets after it agree
 _STALL = 8  # more packets than this with one time stamp are no burst
 _RATES_HZ = (0.01, 1e6)
 
-_NOW, _LAST, _TYPICAL, _STILL, _AHEAD, _DIGEST, _PACKETS, _MOVED, _RESTARTS, _GLITCHES, _FILLED = (
-    range(11)
-)
+_NOW, _LAST, _TYPICAL, _STILL, _AHEAD, _DIGEST = range(6)
+_PACKETS, _MOVED, _REPEATS, _RESTARTS, _GLITCHES, _FILLED = range(6, 12)  # counts
 
 
 class NoClockError(InputError):
@@ -61,6 +60,11 @@ class Clock:
         return _stamp(data, rows, self._state, self._wraps, final)
 
     @property
+    def repeats(self) -> int:
+        """How many packets have been `REPEATED`."""
+        return self._state.item(_REPEATS)
+
+    @property
     def stands_still(self) -> bool:
         return stands_still(self._state.item(_MOVED), self._state.item(_PACKETS))
 
@@ -83,7 +87,7 @@ class Clock:
         return [sentence for count, sentence in sentences if count]
 
 
-@kernel()
+@kernel(allocates=False)
 def _stamp(data: Bytes, rows: Integers, state: Integers, wraps: bool, final: bool) -> int:
     for index in range(len(rows)):
         row = rows[index]
@@ -111,6 +115,7 @@ def _stamp(data: Bytes, rows: Integers, state: Integers, wraps: bool, final: boo
         state[_DIGEST] = digest
         if repeated:
             row[r.TIME] = REPEATED
+            state[_REPEATS] += 1
             continue
         if stray:
             state[_GLITCHES] += 1
@@ -121,12 +126,12 @@ def _stamp(data: Bytes, rows: Integers, state: Integers, wraps: bool, final: boo
     return len(rows)
 
 
-@kernel()
+@helper
 def _difference(clock: int, earlier: int, wraps: bool) -> int:
     return (clock - earlier) << 32 >> 32 if wraps else clock - earlier
 
 
-@kernel()
+@helper
 def _advance(state: Integers, clock: int, step: int, wraps: bool) -> None:
     state[_STILL] = state[_STILL] + 1 if step == 0 else 0
     state[_MOVED] += step != 0

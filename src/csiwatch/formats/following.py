@@ -126,7 +126,7 @@ class Follower:
 
     def _decode(self, batch: Batch, choice: SenderChoice) -> Recording:
         assert self._selection
-        csi = np.zeros(self._selection.shape(batch.kinds), np.complex64)
+        csi = self._selection.room(batch.kinds)
         rows = self._selection.decode(batch, csi)
         self._unused += sum(batch.kinds.values()) - len(rows)
         self._last_us = int(rows[-1, r.TIME]) if len(rows) else self._last_us

@@ -29,7 +29,6 @@ class Framer:
         self._buffer = b""
         self._at = max(len(self.header) - offset, 0)
         self._stray = max(offset - len(self.header), 0)
-        self._repeated = 0
         self._lost = self._begun = False
         self._held = np.empty((0, r.COLUMNS), np.int64)
 
@@ -49,7 +48,7 @@ class Framer:
             "damaged records": damaged,
             f"{'lines' if self.format.text else 'records'} without CSI": without_csi,
             self.format.unreadable: unreadable,
-            REPEATS: self._repeated,
+            REPEATS: self.clock.repeats,
         }
         return {cause: count for cause, count in counts.items() if count}
 
@@ -72,12 +71,12 @@ class Framer:
             whole -= 1  # the last packet may yet turn out to be cut, or gain an antenna
             while rows[whole, r.JOINS]:
                 whole -= 1
+        repeats = self.clock.repeats
         timed = self.clock.stamp(data, rows[:whole], final=final)
         self._hold(rows[timed:])
         rows = rows[:timed]
-        if np.count_nonzero(repeated := rows[:, r.TIME] == REPEATED):
-            self._repeated += int((rows[repeated, r.JOINS] == 0).sum())
-            rows = rows[~repeated]
+        if self.clock.repeats > repeats:
+            rows = rows[rows[:, r.TIME] != REPEATED]
         return Batch(data, rows)
 
     def _scan(self, data: Bytes, final: bool) -> Integers:

@@ -48,7 +48,7 @@ def count_kinds(rows: Integers) -> Kinds:
     return dict(zip(map(Kind._make, kinds[first].tolist()), packets, strict=True))
 
 
-@kernel()
+@kernel(allocates=False)
 def _all_alike(rows: Integers) -> bool:
     different = 0
     for index in range(len(rows)):

@@ -30,7 +30,7 @@ class Pacer:
         _pace(rows, self._state)
 
 
-@kernel()
+@kernel(allocates=False)
 def _pace(rows: Integers, state: NDArray[np.float64]) -> None:
     for row in rows:
         if row[r.SEQUENCE] < 0:  # it has a clock of its own

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from csiwatch.compiled import kernel
+from csiwatch.compiled import helper
 
 Bytes = NDArray[np.uint8]
 Integers = NDArray[np.int64]
@@ -87,6 +87,7 @@ class Format:
         wraps: Its clock has 32 bits.
         text: A record ends with its line. Otherwise only the next record shows that it was whole.
         one_shape: All layouts are read as one, because they have the same size.
+        fills: `unpack` writes all `RX` antennas and `TX` streams of a record, so needs no zeros.
         bursty: Its times are those of arrival over Wi-Fi, and its rows have a `SEQUENCE`.
         proof: What must occur in the bytes, where one header could be chance.
         preamble: The file's header, given its first bytes. It may fill the settings of a state.
@@ -101,6 +102,7 @@ class Format:
     wraps: bool = True
     text: bool = False
     one_shape: bool = False
+    fills: bool = False
     bursty: bool = False
     proof: re.Pattern[bytes] | None = None
     preamble: Callable[[bytes, Integers], bytes] = lambda head, state: b""
@@ -117,53 +119,53 @@ def unix_clock(data: bytes, row: Integers) -> float:
     return int(row[CLOCK]) / 1e6
 
 
-@kernel()
+@helper
 def next_arrival(state: Integers) -> int:
     """The `CLOCK` of a record that has none. Those that arrive together are a microsecond apart."""
     state[ARRIVAL] += state[ARRIVAL] > 0
     return int(state[ARRIVAL])
 
 
-@kernel()
+@helper
 def u8(data: Bytes, at: int) -> int:
     return int(np.int64(data[np.uint64(at)]))  # an unsigned index needs no test for its sign
 
 
-@kernel()
+@helper
 def i8(data: Bytes, at: int) -> int:
     return int(np.int64(np.int8(u8(data, at))))
 
 
-@kernel()
+@helper
 def u16(data: Bytes, at: int) -> int:
     return u8(data, at) | u8(data, at + 1) << 8
 
 
-@kernel()
+@helper
 def i16(data: Bytes, at: int) -> int:
     return int(np.int64(np.int16(u16(data, at))))
 
 
-@kernel()
+@helper
 def u32(data: Bytes, at: int) -> int:
     return u16(data, at) | u16(data, at + 2) << 16
 
 
-@kernel()
+@helper
 def u64(data: Bytes, at: int) -> int:
     return u32(data, at) | u32(data, at + 4) << 32
 
 
-@kernel()
+@helper
 def big16(data: Bytes, at: int) -> int:
     return u8(data, at) << 8 | u8(data, at + 1)
 
 
-@kernel()
+@helper
 def big32(data: Bytes, at: int) -> int:
     return big16(data, at) << 16 | big16(data, at + 2)
 
 
-@kernel()
+@helper
 def address(data: Bytes, at: int) -> int:
     return big16(data, at) << 32 | big32(data, at + 2)

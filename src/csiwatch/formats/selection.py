@@ -66,14 +66,21 @@ class Selection:
             packets, rx, tx = packets + kinds[kind], max(rx, kind.rx), max(tx, kind.tx)
         return packets, len(self._target.positions), rx, tx
 
+    def room(self, kinds: Kinds) -> NDArray[np.complex64]:
+        """For `decode`. It is cleared only if the packets would not fill it."""
+        is_filled = self._format.fills and len(kinds) == 1
+        return (np.empty if is_filled else np.zeros)(self.shape(kinds), np.complex64)
+
     def decode(self, batch: Batch, csi: NDArray[np.complex64]) -> Integers:
-        """Write the selected packets into zeros of at least their `shape`. Returns their rows."""
+        """Write the selected packets into their `room`, or larger zeros. Returns their rows."""
         rows = batch.rows
         taken = [kind for kind in batch.kinds if self.takes(kind)]
         codes = {kind.layout for kind in taken}
         if len(taken) < len(batch.kinds):
             rows = rows[(rows[:, r.SENDER] == self.sender) & np.isin(rows[:, r.LAYOUT], [*codes])]
-        begins = rows[:, r.JOINS] == 0 if np.count_nonzero(rows[:, r.JOINS]) else None
+        begins = (
+            None if sum(batch.kinds[it] for it in taken) == len(rows) else rows[:, r.JOINS] == 0
+        )
         rows[:, r.PACKET] = np.arange(len(rows)) if begins is None else begins.cumsum() - 1
         for code in codes:
             if source := self._sources[code]:
@@ -123,7 +130,7 @@ def seconds(microseconds: NDArray[Any], *, rate: float | None, before: int) -> N
 
 def decibels(rssi: NDArray[Any]) -> NDArray[np.float32] | None:
     """An `RSSI` column in dBm, with NaN for packets that lack it; `None` if all do."""
-    if not (known := np.count_nonzero(rssi)):
-        return None
     levels = rssi.astype(np.float32) / np.float32(100)
-    return levels if known == len(levels) else np.where(levels, levels, np.nan)
+    if not (unknown := np.count_nonzero(levels == 0)):
+        return levels if len(levels) else None
+    return np.where(levels, levels, np.nan) if unknown < len(levels) else None

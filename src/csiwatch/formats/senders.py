@@ -180,6 +180,7 @@ class SenderChoice:
 
     def keep(self, times: Integers, senders: Integers) -> NDArray[np.bool_]:
         """Which of the next packets to use."""
+        times, senders = np.ascontiguousarray(times), np.ascontiguousarray(senders)
         kept = None if self._wanted == _ANY else self._wanted.matches(senders)
         if kept is None or np.count_nonzero(kept) == len(kept):
             return self._keep(times, senders)
@@ -208,7 +209,7 @@ class SenderChoice:
         """Whether no review among these packets can change the choice."""
         if not (len(times) and (own := self._runs.get(self.sender))):
             return False
-        heard = times[ours]
+        heard = times if np.count_nonzero(ours) == len(times) else times[ours]
         others = sum(run.packets for run in self._runs.values()) - own.packets
         if others + len(times) - len(heard) > self._kept or _last_gap(own.latest, heard) >= 0:
             return False

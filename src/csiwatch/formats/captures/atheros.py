@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 
-from csiwatch.compiled import kernel
+from csiwatch.compiled import helper, kernel
 from csiwatch.formats import ofdm
 from csiwatch.formats import records as r
 from csiwatch.formats.records import Bytes, Format, Integers, Layout, Parts, big16, u8, u16
@@ -32,7 +32,7 @@ def _preamble(head: bytes, state: Integers) -> bytes:
     return head[:1] if find(head, 0) == 1 else b""
 
 
-@kernel()
+@kernel(allocates=False)
 def scan(
     data: Bytes, at: int, rows: Integers, count: int, state: Integers
 ) -> tuple[int, int, bool]:
@@ -62,14 +62,14 @@ def scan(
     return at, count, False
 
 
-@kernel()
+@helper
 def _adds_up(size: int, matrix: int, frame: int, tones: int, rx: int, tx: int) -> bool:
     shaped = (tones == 56 or tones == 114) and 1 <= rx <= 3 and 1 <= tx <= 3
     fits = shaped and 0 <= matrix - tones * rx * tx * 5 // 2 < _MOST_PADDING
     return size == 25 + matrix + frame and (fits or matrix == 0)
 
 
-@kernel()
+@kernel(allocates=False)
 def unpack(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
     for row in rows:
         packet = parts[row[r.PACKET]]
@@ -89,4 +89,4 @@ def layout(code: int) -> Layout:
     return Layout(unpack, ofdm.by_count(tones), np.arange(tones), grid=channel)
 
 
-FORMAT = Format("atheros", find, scan, layout, preamble=_preamble)
+FORMAT = Format("atheros", find, scan, layout, fills=True, preamble=_preamble)

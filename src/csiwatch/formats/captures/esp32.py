@@ -8,7 +8,7 @@ from binascii import a2b_base64
 
 import numpy as np
 
-from csiwatch.compiled import kernel
+from csiwatch.compiled import helper, kernel
 from csiwatch.formats import records as r
 from csiwatch.formats.captures import esp32_buffer
 from csiwatch.formats.captures.esp32_buffer import ASCENDING, FIRST_WORD, FLAGS_END
@@ -68,7 +68,7 @@ def scan(
     return max(at, len(data) - _LONGEST_LINE), count, False
 
 
-@kernel()
+@helper
 def _line_end(data: Bytes, at: int) -> int:
     while at + 32 <= len(data):  # whole groups are tested with vector instructions
         found = False
@@ -82,7 +82,7 @@ def _line_end(data: Bytes, at: int) -> int:
     return at
 
 
-@kernel()
+@helper
 def _read_record(data: Bytes, start: int, end: int, fields: Integers, row: Integers) -> int:
     """Fill a row. Returns -1, or the reason why there is none."""
     at = start + 8 + (u8(data, start + 8) == _QUOTE)
@@ -123,7 +123,7 @@ def _read_record(data: Bytes, start: int, end: int, fields: Integers, row: Integ
     return -1
 
 
-@kernel()
+@helper
 def _read_address(data: Bytes, at: int, end: int, separator: int) -> tuple[int, int]:
     """The offset after the first column that is an address, and the address or -1."""
     address = digits = colons = 0
@@ -141,7 +141,7 @@ def _read_address(data: Bytes, at: int, end: int, separator: int) -> tuple[int, 
     return end, -1
 
 
-@kernel()
+@helper
 def _read_fields(
     data: Bytes, at: int, end: int, separator: int, fields: Integers
 ) -> tuple[int, int]:
@@ -171,7 +171,7 @@ def _read_fields(
     return column_start + (u8(data, column_start) == _QUOTE), columns
 
 
-@kernel()
+@helper
 def _count_numbers(data: Bytes, start: int, end: int) -> int:
     """How many whole numbers a list has: -1 if it has foreign bytes, -2 if it has fractions."""
     numbers, foreign, dots = np.int16(0), np.int16(0), np.int16(0)
@@ -185,7 +185,7 @@ def _count_numbers(data: Bytes, start: int, end: int) -> int:
     return -2 if foreign == dots > 8 else -1 if foreign else int(np.int64(numbers))
 
 
-@kernel()
+@helper
 def _new_chip_block(data: Bytes, at: int, end: int, pairs: int) -> int:
     """The size and order of the first block from a C5 or C6. Only its zeros can tell them."""
     zeros = 0  # a bit for each of the first five pairs
@@ -201,7 +201,7 @@ def _new_chip_block(data: Bytes, at: int, end: int, pairs: int) -> int:
     return pairs + (ASCENDING if ascending else 0)
 
 
-@kernel()
+@helper
 def _holds_words(data: Bytes, at: int) -> bool:
     """Whether the numbers are by turns a low byte, which jumps about, and four high bits."""
     jumps = before = 0
@@ -214,7 +214,7 @@ def _holds_words(data: Bytes, at: int) -> bool:
     return jumps > 16 * 2 * _WORD_PAIRS
 
 
-@kernel()
+@helper
 def _next_number(data: Bytes, at: int) -> tuple[int, int]:
     """The offset after the next number of a list that has one, and its value."""
     while np.uint8(u8(data, at) - _ZERO) > 9:
@@ -248,7 +248,7 @@ def _unpack_words(data: Bytes, rows: Integers, positions: Integers, parts: Parts
         _place(numbers, positions, parts[row[r.PACKET]])
 
 
-@kernel(inline=True)
+@helper
 def _place(numbers: Parts, positions: Integers, packet: Parts) -> None:
     for subcarrier in range(len(positions)):
         packet[subcarrier, 0, 0] = numbers[2 * positions[subcarrier] + 1]
@@ -282,6 +282,7 @@ FORMAT = Format(
     scan,
     _layout,
     text=True,
+    fills=True,
     wall_clock=_wall_clock,
     unreadable="lines with amplitudes or phases in place of the raw values",
 )

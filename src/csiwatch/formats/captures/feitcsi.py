@@ -46,7 +46,7 @@ def find(data: bytes, start: int) -> int:
     return -1
 
 
-@kernel()
+@kernel(allocates=False)
 def scan(
     data: Bytes, at: int, rows: Integers, count: int, state: Integers
 ) -> tuple[int, int, bool]:
@@ -71,7 +71,7 @@ def scan(
     return at, count, False
 
 
-@kernel()
+@kernel(allocates=False)
 def unpack(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
     for row in rows:
         packet = parts[row[r.PACKET]]
@@ -97,4 +97,4 @@ def layout(code: int) -> Layout:
     return Layout(unpack, subcarriers[measured], positions, grid=(high_efficiency, max(tones, 56)))
 
 
-FORMAT = Format("feitcsi", find, scan, layout)
+FORMAT = Format("feitcsi", find, scan, layout, fills=True)

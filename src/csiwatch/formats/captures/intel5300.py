@@ -1,10 +1,12 @@
 """Logs of the Linux 802.11n CSI Tool, for the Intel 5300."""
 
 import re
+from typing import Any
 
 import numpy as np
 
-from csiwatch.compiled import kernel
+from csiwatch import lanes
+from csiwatch.compiled import helper, kernel
 from csiwatch.formats import records as r
 from csiwatch.formats.records import Bytes, Format, Integers, Layout, Parts, big16, u8, u16, u32
 
@@ -14,7 +16,6 @@ _LONGEST_FRAME = 4096
 _PORTS = 3
 _WIDE = 0x800
 _MILLIWATTS = np.r_[0.0, 10 ** (np.arange(1, 256) / 10)]  # an RSSI of 0 marks an unused port
-_AS_FLOAT = np.arange(256).astype(np.int8).astype(np.float32)
 _CODE_AND_SHAPE = re.compile(rb"\xbb(?=.{8}([\x01-\x03])([\x01-\x03]).{6}(..))", re.DOTALL)
 
 
@@ -26,7 +27,7 @@ def find(data: bytes, start: int) -> int:
     return -1
 
 
-@kernel()
+@helper
 def describe_ports(order: int, antennas: int) -> int:
     """The `DETAIL` of a record, or -1 unless each stored row has a port of its own."""
     seen = 0
@@ -38,10 +39,11 @@ def describe_ports(order: int, antennas: int) -> int:
     return antennas << 8 | order
 
 
-@kernel()
+@kernel(allocates=False)
 def scan(
     data: Bytes, at: int, rows: Integers, count: int, state: Integers
 ) -> tuple[int, int, bool]:
+    last_power = level = 0.0
     while at + _HEADER <= len(data):
         start, sender = at, 0
         if u8(data, at + 2) == _FRAME:  # the frame that the next record measures
@@ -75,36 +77,50 @@ def scan(
         power = 0.0
         for port in range(_PORTS):
             power += _MILLIWATTS[u8(data, start + 13 + port)]
+        if power != last_power:
+            last_power, level = power, np.rint(1000 * np.log10(power))
         row = rows[count]
         row[r.SENDER], row[r.LAYOUT] = sender, u16(data, start + 21) & _WIDE
         row[r.RX], row[r.TX], row[r.DETAIL], row[r.JOINS] = _PORTS, streams, ports, 0
         row[r.START], row[r.VALUES], row[r.END] = start, start + _HEADER, at
         row[r.CLOCK] = u32(data, start + 3)
         gain = 44 + u8(data, start + 17)
-        row[r.RSSI] = np.rint(1000 * np.log10(power)) - 100 * gain if power else 0
+        row[r.RSSI] = level - 100 * gain if power else 0
         count += 1
     return at, count, False
 
 
-@kernel()
+@kernel(allocates=False)
 def unpack(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
-    flat = parts.reshape(-1)
+    """A subcarrier has three bits of padding, and then two bytes for each antenna and stream."""
     slot = parts.shape[3]
-    for row in rows:
-        width = 2 * row[r.TX]
-        antennas = row[r.DETAIL] >> 8
-        for antenna in range(antennas):
-            port = row[r.DETAIL] >> 2 * antenna & 3
-            for part in range(0, width, 2):
-                at = row[r.VALUES] + width * antenna + part - 1
-                to = (row[r.PACKET] * 30 * _PORTS + port) * slot + part
-                for subcarrier in range(30):
-                    padding = 3 * subcarrier + 3  # three bits precede each subcarrier's values
-                    pair = u32(data, at + padding // 8) >> 8 + padding % 8
-                    flat[np.uint64(to)] = _AS_FLOAT[pair & 255]
-                    flat[np.uint64(to + 1)] = _AS_FLOAT[pair >> 8 & 255]
-                    at += width * antennas
-                    to += _PORTS * slot
+    for index in range(len(rows)):
+        row = rows[index]
+        pairs, start = (row[r.DETAIL] >> 8) * row[r.TX], row[r.PACKET] * 30 * _PORTS * slot
+        if pairs < _PORTS * row[r.TX]:  # a port without an antenna
+            for at in range(start, start + 30 * _PORTS * slot, 4):
+                lanes.store(parts, at, lanes.full(4, np.float32(0)))
+        for first in range(pairs - 3, -3, -3):  # one word holds three, wherever they begin
+            a, b, c = (
+                _place(row, first, slot),
+                _place(row, first + 1, slot),
+                _place(row, first + 2, slot),
+            )
+            bit, to = 8 * row[r.VALUES] + 16 * first + 3, start
+            for _ in range(30):
+                values = lanes.signed_bytes(r.u64(data, (bit >> 3) - 1) >> (bit & 7) >> 8)
+                lanes.store(parts, to + a, lanes.part(values, 0, 2))
+                lanes.store(parts, to + b, lanes.part(values, 2, 4))
+                lanes.store(parts, to + c, lanes.part(values, 4, 6))
+                bit, to = bit + 16 * pairs + 3, to + _PORTS * slot
+
+
+@helper
+def _place(row: Integers, pair: int, slot: int) -> Any:
+    """Where a stored pair belongs. One before the first goes where the first will replace it."""
+    antenna = (pair >= row[r.TX]) + (pair >= 2 * row[r.TX])
+    port, stream = row[r.DETAIL] >> 2 * antenna & 3, (pair - antenna * row[r.TX]) * (pair > 0)
+    return port * slot + 2 * stream
 
 
 def layout(wide: int) -> Layout:
@@ -112,4 +128,4 @@ def layout(wide: int) -> Layout:
     return Layout(unpack, subcarriers, np.arange(30), grid="grouped wide" if wide else "grouped")
 
 
-FORMAT = Format("intel5300", find, scan, layout, one_shape=True)
+FORMAT = Format("intel5300", find, scan, layout, one_shape=True, fills=True)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from csiwatch.compiled import kernel
+from csiwatch.compiled import helper, kernel
 from csiwatch.formats import ofdm
 from csiwatch.formats import records as r
 from csiwatch.formats.captures import pcap
@@ -34,7 +34,7 @@ def sender_of(datagram: bytes) -> bytes | None:
     return match[1] or match[2] if match else None
 
 
-@kernel()
+@kernel(allocates=False)
 def _scan_joined(
     data: Bytes, at: int, rows: Integers, count: int, state: Integers
 ) -> tuple[int, int, bool]:
@@ -54,7 +54,7 @@ def _scan_joined(
     return at, count, False
 
 
-@kernel()
+@kernel(allocates=False)
 def _scan_pcap(
     data: Bytes, at: int, rows: Integers, count: int, state: Integers
 ) -> tuple[int, int, bool]:
@@ -72,7 +72,7 @@ def _scan_pcap(
         at = end
 
 
-@kernel()
+@helper
 def _read_payload(data: Bytes, at: int, size: int, clock: int, rows: Integers, count: int) -> bool:
     fork = r.u64(data, at + 28) == _FORK_TEXT
     values = at + (_FORK_HEADER if fork else _HEADER)
@@ -110,7 +110,7 @@ def _read_payload(data: Bytes, at: int, size: int, clock: int, rows: Integers, c
     return True
 
 
-@kernel()
+@helper
 def _encoding(data: Bytes, values: int, bins: int) -> int:
     """Chip codes are unreliable, but the floating-point words leave their top bits clear."""
     if u16(data, values - 2) in _INTEGER_CHIPS:
@@ -122,7 +122,7 @@ def _encoding(data: Bytes, values: int, bins: int) -> int:
     return _INTEGERS if top >> 6 else _BCM4366 if top else _BCM4358
 
 
-@kernel()
+@helper
 def _bin(data: Bytes, at: int, encoding: int) -> tuple[float, float]:
     if encoding == _INTEGERS:
         return float(i16(data, at)), float(i16(data, at + 2))
@@ -135,7 +135,7 @@ def _bin(data: Bytes, at: int, encoding: int) -> tuple[float, float]:
     )
 
 
-@kernel()
+@helper
 def _level(
     data: Bytes, values: int, bins: int, encoding: int, centre: int, offsets: range
 ) -> float:
@@ -148,7 +148,7 @@ def _level(
     return total / len(offsets)
 
 
-@kernel()
+@helper
 def _occupied_band(data: Bytes, values: int, bins: int, encoding: int) -> int:
     """The layout of a frame, which may be narrower than the capture.
 
@@ -171,7 +171,7 @@ def _occupied_band(data: Bytes, values: int, bins: int, encoding: int) -> int:
     return blocks << 24 | first << 16 | width << 8 | legacy
 
 
-@kernel()
+@kernel(allocates=False)
 def _unpack(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
     flat, stride = parts.reshape(-1), parts.shape[2] * parts.shape[3]
     for row in rows:

@@ -4,7 +4,7 @@ import re
 import struct
 from collections.abc import Callable
 
-from csiwatch.compiled import kernel
+from csiwatch.compiled import helper
 from csiwatch.formats import records as r
 from csiwatch.formats.records import Bytes, Integers, big16, big32, u8, u32
 
@@ -91,17 +91,17 @@ def _record_before(data: bytes, ip: int, start: int) -> int:
     return -1
 
 
-@kernel()
+@helper
 def source_host(data: Bytes, payload: int) -> int:
     return big32(data, payload - IP_AND_UDP + 12)
 
 
-@kernel()
+@helper
 def _word(data: Bytes, at: int, little: bool) -> int:
     return u32(data, at) if little else big32(data, at)
 
 
-@kernel()
+@helper
 def next_datagram(data: Bytes, at: int, state: Integers) -> tuple[int, int, int, int]:
     """Read the record at `at`.
 

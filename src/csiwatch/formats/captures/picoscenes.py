@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from csiwatch.compiled import kernel
+from csiwatch.compiled import helper, kernel
 from csiwatch.formats import ofdm
 from csiwatch.formats import records as r
 from csiwatch.formats.captures import atheros, feitcsi, intel5300
@@ -28,7 +28,7 @@ def find(data: bytes, start: int) -> int:
     return max(-1, data.find(_MAGIC.to_bytes(4, "little"), start + 4) - 4)
 
 
-@kernel()
+@kernel(allocates=False)
 def scan(
     data: Bytes, at: int, rows: Integers, count: int, state: Integers
 ) -> tuple[int, int, bool]:
@@ -49,7 +49,7 @@ def scan(
     return at, count, False
 
 
-@kernel()
+@helper
 def _read_frame(data: Bytes, start: int, end: int, row: Integers) -> int:
     """Fill a row. Returns -1, or the reason why there is none."""
     problem, clock, firmware_clock = r.WITHOUT_CSI, -1, 0
@@ -79,7 +79,7 @@ def _read_frame(data: Bytes, start: int, end: int, row: Integers) -> int:
     return r.UNREADABLE if clock < 0 else problem
 
 
-@kernel()
+@helper
 def _read_csi(data: Bytes, body: int, end: int, version: int, row: Integers) -> bool:
     if not 1 <= version <= 4 or body + _CSI_HEADER[version] > end:
         return False
@@ -113,7 +113,7 @@ def _read_csi(data: Bytes, body: int, end: int, version: int, row: Integers) -> 
     return bool(values + size <= end and row[r.DETAIL] >= 0)
 
 
-@kernel()
+@kernel(allocates=False)
 def _unpack_doubles(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
     for row in rows:
         for antenna in range(row[r.RX]):
