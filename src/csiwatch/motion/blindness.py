@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from csiwatch.compiled import kernel
-from csiwatch.motion.packets import Floats
-from csiwatch.motion.score import Scored
-from csiwatch.motion.tuning import Tuning
+from csiwatch.compiled import helper, kernel
+from csiwatch.motion.frames import END
+from csiwatch.motion.score import Records
+from csiwatch.motion.tuning import Tuning, as_record
 
 NOISY = (
     "the signal is too noisy to show a walk: move the radios closer together, or send more packets"
@@ -48,20 +48,19 @@ class Blindness:
     """Two CUSUM tests, of rate and of noise, on an unbroken run of frames from `start` on."""
 
     def __init__(self, start: float, tuning: Tuning) -> None:
-        self._start, self._latest, self._tuning = start, start, tuning
+        self._start, self._latest, self._tuning = start, start, as_record(tuning)
         self._tests = np.array([(False, _BY_NUMBER.index(SPARSE), 0, start)] * 2, _TEST)
 
     @property
     def seen_until(self) -> float:
         """The latest time at which the link could certainly see; -inf while it is blind."""
-        return min(
-            -math.inf if failed else float(zero) for failed, *_, zero in self._tests.tolist()
-        )
+        (too_sparse, _, _, sparse_zero), (too_noisy, _, _, noisy_zero) = self._tests.tolist()
+        return -math.inf if too_sparse or too_noisy else float(min(sparse_zero, noisy_zero))
 
-    def push(self, spans: NDArray[np.float64], scored: Scored, white_noise: Floats) -> list[Switch]:
-        found = np.empty((len(spans), 3))
-        count = _follow(spans, self._latest, scored, white_noise, self._tuning, self._tests, found)
-        self._latest = float(spans[-1, 1]) if len(spans) else self._latest
+    def push(self, figures: NDArray[np.float64], scored: Records) -> list[Switch]:
+        found = np.empty((len(figures), 3))
+        count = _follow(figures, self._latest, scored, self._tuning, self._tests, found)
+        self._latest = figures.item(-1, END) if len(figures) else self._latest
         return [
             Switch(int(n), time, _BY_NUMBER[int(why)]) for n, time, why in found[:count].tolist()
         ]
@@ -74,39 +73,39 @@ class Blindness:
         return Switch(0, since, _BY_NUMBER[self._tests["cause"][self._tests["last_zero"].argmin()]])
 
 
-@kernel()
+@kernel(allocates=False)
 def _follow(
-    spans: NDArray[np.float64],
+    figures: NDArray[np.float64],
     latest: float,
-    scored: Scored,
-    white_noise: Floats,
-    tuning: Tuning,
-    tests: NDArray[np.void],
+    scored: Records,
+    tunings: Records,
+    tests: Records,
     found: NDArray[np.float64],
 ) -> int:
+    tuning: Any = tunings[0]
     rate: Any = tests[0]
     noise: Any = tests[1]
-    scores, _, noises = scored
     longest_step = tuning.walk_s / tuning.start_frames
     count = 0
-    for frame in range(len(spans)):
+    for index in range(len(figures)):
+        frame: Any = scored[index]
         was_blind = rate.failed or noise.failed
-        now = spans[frame, 1]
+        now = figures[index, END]
         # The rate fails once the frames have fallen behind by the time of a walk.
         since = _add(rate, (now - latest - longest_step) / tuning.walk_s, now)
         latest, noisy = now, -1.0
-        if noises[frame] >= tuning.walk_change:
-            noise.cause = 1 if white_noise[frame] >= tuning.walk_change else 2
-            noisy = 1.0 if scores[frame] <= 1 else 0.0  # strong motion passes for noise
+        if frame.noise >= tuning.walk_change:
+            noise.cause = 1 if frame.white_noise >= tuning.walk_change else 2
+            noisy = 1.0 if frame.score <= 1 else 0.0  # strong motion passes for noise
         since = min(since, _add(noise, noisy / tuning.end_frames, now))
         if was_blind != (rate.failed or noise.failed):
             cause = rate.cause if rate.failed else noise.cause if noise.failed else 0
-            found[count] = frame + 1.0, since, float(cause)
+            found[count, 0], found[count, 1], found[count, 2] = index + 1, since, cause
             count += 1
     return count
 
 
-@kernel()
+@helper
 def _add(test: Any, evidence: float, now: float) -> float:
     """Weigh evidence for a failure. Returns since when the result has changed, or infinity."""
     since = math.inf

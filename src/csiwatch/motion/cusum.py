@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from csiwatch.compiled import kernel
+from csiwatch.compiled import helper, kernel
 from csiwatch.intervals import Interval
-from csiwatch.motion.tuning import Tuning
-
-Records = NDArray[np.void]
+from csiwatch.motion.frames import END, START
+from csiwatch.motion.score import Records
+from csiwatch.motion.tuning import Tuning, as_record
 
 LONGEST_UNDECIDED = 80
 """A start or an end that is not settled after this many frames is given up or accepted."""
@@ -44,68 +44,70 @@ class Cusum:
     """Turns the scores of one unbroken run of frames, which begins at `start`, into intervals."""
 
     def __init__(self, start: float, tuning: Tuning) -> None:
-        self._tuning = tuning
+        self._tuning, self._record = tuning, as_record(tuning)
         self._state = np.zeros(1, _STATE)
         self._state["earliest"], self._state["last_zero"] = start, -1
         self._recent = np.zeros(_REMEMBERED, _FRAME)
 
     @property
     def moving_since(self) -> float | None:
-        return float(self._state["start"][0]) if self._state["moving"][0] else None
+        state = self._state[0]
+        return float(state["start"]) if state["moving"] else None
 
     @property
     def settled_until(self) -> float:
         """No new interval will start before this time, and the open one will not end before it."""
-        state, tuning = self._state[0], self._tuning
-        if state["moving"]:
-            return float(self._recent["end"][state["last_zero"] % _REMEMBERED]) - tuning.trim_s
-        if (oldest := state["seen"] - 1 - LONGEST_UNDECIDED) < 0:
-            return float(state["earliest"])
-        start = self._recent["start"][oldest % _REMEMBERED] - tuning.border_s
-        return float(max(start, state["earliest"]))
+        moving, seen, last_zero, _, _, _, earliest, *_ = self._state.item(0)
+        if moving:
+            _, end, _ = self._recent.item(last_zero % _REMEMBERED)
+            return float(end - self._tuning.trim_s)
+        if (oldest := seen - 1 - LONGEST_UNDECIDED) < 0:
+            return float(earliest)
+        start, _, _ = self._recent.item(oldest % _REMEMBERED)
+        return float(max(start - self._tuning.border_s, earliest))
 
     def settle(self, time: float) -> float:
         """Start no new interval before `time`, nor in what is settled. Returns the later time."""
         self._state["earliest"] = time = max(time, self.settled_until)
         return time
 
-    def push(
-        self, spans: NDArray[np.float64], scores: NDArray[np.float64], *, final: bool
-    ) -> list[Interval]:
-        found = np.empty((len(scores) + 1, 3))
-        count = _decide(spans, scores, final, self._tuning, self._state, self._recent, found)
-        return [Interval(*row) for row in found[:count].tolist()]
+    def push(self, figures: NDArray[np.float64], scored: Records, *, final: bool) -> list[Interval]:
+        found = np.empty((len(scored) + 1, 3))
+        count = _decide(figures, scored, final, self._record, self._state, self._recent, found)
+        return [Interval(*row) for row in found[:count].tolist()] if count else []
 
 
-@kernel()
+@kernel(allocates=False)
 def _decide(
-    spans: NDArray[np.float64],
-    scores: NDArray[np.float64],
+    figures: NDArray[np.float64],
+    scored: Records,
     final: bool,
-    tuning: Tuning,
+    tunings: Records,
     states: Records,
     recent: Records,
     found: NDArray[np.float64],
 ) -> int:
+    tuning: Any = tunings[0]
     state: Any = states[0]
     strongest, hold = tuning.strongest_level, math.log(tuning.hold_score)
     stillest = strongest / 3  # so motion goes on while it shows in one frame of four
     count = 0
-    for i in range(len(scores)):
-        if math.isnan(scores[i]):
+    for i in range(len(scored)):
+        score = scored[i]["score"]
+        if math.isnan(score):
             continue
-        before = _at(recent, state.seen - 1).end if state.seen else spans[i, 0]
+        before = _at(recent, state.seen - 1).end if state.seen else figures[i, START]
         frame = _at(recent, state.seen)
-        frame.start, frame.end = (before + spans[i, 0]) / 2, spans[i, 1]
-        frame.level = max(math.log(scores[i]), -strongest) if scores[i] else -strongest
+        frame.start, frame.end = (before + figures[i, START]) / 2, figures[i, END]
+        frame.level = max(math.log(score), -strongest) if score else -strongest
         state.seen += 1
         overdue = state.seen - state.last_zero > LONGEST_UNDECIDED
         if state.moving:
             # Weak motion keeps an interval open, but only motion like its own moves its end.
-            like = hold + tuning.hold_power * max(state.level_sum / state.frames, 0)
+            like = hold + tuning.hold_power * max(state.level_sum / state.frames, 0.0)
             state.change_sum += _clip(like - frame.level, -strongest, stillest)
             state.still_sum += _clip(hold - frame.level, -strongest, stillest)
-            state.still_sum = max(state.still_sum, 0)
+            state.still_sum = max(state.still_sum, 0.0)
             if state.still_sum >= tuning.end_frames * stillest or (overdue and state.still_sum > 0):
                 _close(state, recent, tuning, False, found[count])
                 count += 1
@@ -123,8 +125,8 @@ def _decide(
     return count
 
 
-@kernel()
-def _open(state: Any, recent: Records, tuning: Tuning) -> None:
+@helper
+def _open(state: Any, recent: Records, tuning: Any) -> None:
     newest = state.seen - 1
     oldest = max(state.first_unused, newest - LONGEST_UNDECIDED)
     moving = _mean_level(recent, state.last_zero + 1, newest)
@@ -137,7 +139,7 @@ def _open(state: Any, recent: Records, tuning: Tuning) -> None:
     _accept(state, recent)
 
 
-@kernel()
+@helper
 def _accept(state: Any, recent: Records) -> None:
     """Count the undecided frames as part of the open interval."""
     for index in range(state.last_zero + 1, state.seen):
@@ -146,9 +148,9 @@ def _accept(state: Any, recent: Records) -> None:
     state.change_sum, state.last_zero = 0, state.seen - 1
 
 
-@kernel()
+@helper
 def _close(
-    state: Any, recent: Records, tuning: Tuning, final: bool, interval: NDArray[np.float64]
+    state: Any, recent: Records, tuning: Any, final: bool, interval: NDArray[np.float64]
 ) -> None:
     last, newest = state.last_zero, state.seen - 1
     held, end = _at(recent, last).end, _at(recent, newest).end
@@ -166,7 +168,7 @@ def _close(
     state.change_sum, state.last_zero = 0, newest
 
 
-@kernel()
+@helper
 def _fit_step(
     recent: Records,
     oldest: int,
@@ -174,7 +176,7 @@ def _fit_step(
     moving: float,
     still: float,
     side: int,
-    tuning: Tuning,
+    tuning: Any,
 ) -> int:
     """The frame from which on the levels are most clearly `moving` (side 1) or `still` (-1)."""
     edge, limit = moving + tuning.edge_depth * (still - moving), tuning.strongest_level
@@ -186,7 +188,7 @@ def _fit_step(
     return first
 
 
-@kernel()
+@helper
 def _mean_level(recent: Records, oldest: int, newest: int) -> float:
     """The threshold's level if there are no such frames."""
     total = 0.0
@@ -195,7 +197,7 @@ def _mean_level(recent: Records, oldest: int, newest: int) -> float:
     return total / max(1, newest + 1 - oldest)
 
 
-@kernel()
+@helper
 def _reach(recent: Records, oldest: int, newest: int, seconds: float) -> int:
     """The first of these frames that ends within `seconds` of the newest."""
     while oldest < newest and _at(recent, newest).end - _at(recent, oldest).end > seconds:
@@ -203,11 +205,11 @@ def _reach(recent: Records, oldest: int, newest: int, seconds: float) -> int:
     return oldest
 
 
-@kernel(inline=True)
+@helper
 def _at(recent: Records, index: int) -> Any:
     return recent[index % _REMEMBERED]
 
 
-@kernel(inline=True)
+@helper
 def _clip(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)

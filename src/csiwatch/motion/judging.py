@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,10 +12,10 @@ from numpy.typing import NDArray
 from csiwatch.intervals import Interval
 from csiwatch.motion.blindness import Blindness
 from csiwatch.motion.cusum import Cusum
-from csiwatch.motion.frames import Frames
-from csiwatch.motion.novelty import measure_novelty
-from csiwatch.motion.score import Scorer
-from csiwatch.motion.tuning import Tuning
+from csiwatch.motion.frames import END, START, Frames
+from csiwatch.motion.novelty import WINDOW, measure_novelty
+from csiwatch.motion.score import Records, Scorer
+from csiwatch.motion.tuning import Tuning, as_record
 
 
 class Scores(NamedTuple):
@@ -42,10 +43,12 @@ class Run:
         start: float,
         tuning: Tuning,
         sensitivity: float,
-        on_scores: Callable[[Scores], object],
+        on_scores: Callable[[Scores], object] | None,
         on_gap: Callable[[Interval], object],
     ) -> None:
-        self._tuning, self.sensitivity = tuning, sensitivity
+        assert tuning.frames_back + tuning.frames_ahead < WINDOW
+        self._tuning, self._record, self.sensitivity = tuning, as_record(tuning), sensitivity
+        self.score: float | None = None
         self._on_scores, self._on_gap = on_scores, on_gap
         self._scorer, self._cusum = Scorer(tuning), Cusum(start, tuning)
         self._blindness = Blindness(start, tuning)
@@ -79,12 +82,14 @@ class Run:
         self._frames = frames = self._frames.followed_by(frames) if self._frames else frames
         if self._opening is None:
             # The first frames have no past, so they wait for half a window, or a walk's time.
-            timely = int(np.searchsorted(frames.spans[:, 0], self._start + self._tuning.walk_s))
+            timely = int(
+                np.searchsorted(frames.figures[:, START], self._start + self._tuning.walk_s)
+            )
             opening = min(self._tuning.frames_back // 2 + self._tuning.frames_ahead, timely + 1)
-            if len(frames.spans) < opening:
+            if len(frames.figures) < opening:
                 return []
             self._opening = opening
-        ready = len(frames.spans) - self._tuning.frames_ahead
+        ready = len(frames.figures) - self._tuning.frames_ahead
         if ready <= self._judged:
             return []
         found = self._judge(frames, ready, self._opening, final=False)
@@ -95,7 +100,7 @@ class Run:
 
     def finish(self) -> list[Interval]:
         assert self._frames
-        count = len(self._frames.spans)
+        count = len(self._frames.figures)
         opening = count if self._opening is None else self._opening
         found = self._judge(self._frames, count, opening, final=True)
         if doubt := self._blindness.doubt():
@@ -104,25 +109,30 @@ class Run:
         return found
 
     def _judge(self, frames: Frames, stop: int, opening: int, *, final: bool) -> list[Interval]:
-        novelty = measure_novelty(frames, self._judged, stop, opening, self._tuning)
-        spans, scored = frames.spans[self._judged : stop], self._scorer.push(novelty)
-        scores, thresholds = scored.scores * self.sensitivity, scored.thresholds
-        if (known := ~np.isnan(scores)).any():
-            self._on_scores(
-                Scores(spans[known, 0], scores[known], thresholds[known] / self.sensitivity)
-            )
-        self._latest = float(frames.spans[stop - 1, 1])
+        novelty = measure_novelty(frames, self._judged, stop, opening, self._record)
+        figures = frames.figures[self._judged : stop]
+        scored = self._scorer.push(novelty, self.sensitivity)
+        self._note_scores(figures, scored)
+        self._latest = frames.figures.item(stop - 1, END)
         found, done = [], 0
-        for until, time, cause in self._blindness.push(spans, scored, novelty.white_noise):
-            found += self._decide(spans[done:until], scores[done:until], final=False)
+        for until, time, cause in self._blindness.push(figures, scored):
+            found += self._decide(figures[done:until], scored[done:until], final=False)
             self._switch(time, cause)
             done = until
-        return found + self._decide(spans[done:], scores[done:], final=final)
+        return found + self._decide(figures[done:], scored[done:], final=final)
+
+    def _note_scores(self, figures: NDArray[np.float64], scored: Records) -> None:
+        scores = scored["score"]
+        self.score = next((float(it) for it in scores[::-1] if not math.isnan(it)), self.score)
+        if self._on_scores and np.count_nonzero(known := ~np.isnan(scores)):
+            self._on_scores(
+                Scores(figures[known, START], scores[known], scored["threshold"][known])
+            )
 
     def _decide(
-        self, spans: NDArray[np.float64], scores: NDArray[np.float64], *, final: bool
+        self, figures: NDArray[np.float64], scored: Records, *, final: bool
     ) -> list[Interval]:
-        found = self._cusum.push(spans, scores, final=final)
+        found = self._cusum.push(figures, scored, final=final)
         if found and self._recovery:
             (time, cause), self._recovery = self._recovery, None
             if found[0].end < time:  # an end is known late, and the link was blind beyond it

@@ -3,173 +3,152 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from csiwatch.compiled import kernel
-from csiwatch.motion.frames import JITTER, ORDER, PACKETS, STEP, Frames
-from csiwatch.motion.packets import Floats, by_antenna, distance
-from csiwatch.motion.tuning import Tuning
+from csiwatch import lanes
+from csiwatch.compiled import helper, kernel
+from csiwatch.motion.frames import JITTER, ORDER, PACKETS, START, STEP, Frames
+from csiwatch.motion.packets import LANES, LEVELS, WEIGHTS, ZERO, Floats, weighted_distance
 
-_WINDOW = 64
-"""Room for a frame and its neighbours. Loops of a fixed length vectorise without a remainder."""
+WINDOW = 64
+"""Room for a frame and its neighbours, each in a lane."""
 
 _STEP_MARGIN = 4  # one step between packets is a rough measure of their noise
 
 # Positive floats sort like their bits. A neighbour's key is its distance with the last byte
-# replaced by its position, so that a minimum of integers carries both.
-_POSITION = np.int32(0xFF)
-_NOBODY = np.int32(np.iinfo(np.int32).max)
+# replaced by its place in the window, so that a minimum of integers carries both.
+_PLACES = np.arange(WINDOW, dtype=np.int32)
+_PLACE = 0xFF
+_NOBODY = np.iinfo(np.int32).max
+
+_FIELDS = (
+    "change",  # the distance from the K-th neighbour; NaN where there are too few
+    "white_noise",  # the part of that distance which is white across subcarriers
+    "spread",  # the mean distance from all neighbours
+    "packets",  # the mean over the neighbours, as is the next
+    "jitter",
+    "order",  # likewise, times the root of their number: about ±1 if packets have no order in time
+    "stateless_change",  # the change if all neighbours count as one state
+)
+NOVELTY = np.dtype([(name, float) for name in _FIELDS])
 
 
-class Novelty(NamedTuple):
-    """One value for each frame."""
-
-    change: Floats
-    """The distance from the K-th neighbour; NaN where there are too few."""
-    white_noise: Floats
-    """The part of that distance which is white across subcarriers."""
-    spread: Floats
-    """The mean distance from all neighbours."""
-    packets: Floats
-    """The mean over the neighbours, as is the next."""
-    jitter: Floats
-    order: Floats
-    """Likewise, times the root of their number: about ±1 if packets have no order in time."""
-    stateless_change: Floats
-    """The change if all neighbours count as one state."""
-
-
-def measure_novelty(frames: Frames, first: int, stop: int, seen: int, tuning: Tuning) -> Novelty:
+def measure_novelty(
+    frames: Frames, first: int, stop: int, seen: int, tuning: NDArray[np.void]
+) -> NDArray[np.void]:
     """Of the frames from `first` up to `stop`. Each may look ahead to the first `seen` frames."""
-    assert tuning.frames_back + tuning.frames_ahead < _WINDOW
-    found = np.empty((len(Novelty._fields), stop - first), np.float32)
-    _measure(frames, first, seen, tuning, found)
-    return Novelty(*found)
+    (subcarriers, count, rx, tx), figures, bands, shapes = frames
+    found = np.empty(stop - first, NOVELTY)
+    columns = np.zeros((rx * tx * count + 3, len(figures) + WINDOW), np.float32)
+    scratch = np.empty(WINDOW, np.float32)
+    _measure(
+        figures, bands, shapes, subcarriers, count, first, seen, tuning, columns, scratch, found
+    )
+    return found
 
 
-@kernel(vectorised=True)
-def _measure(frames: Frames, first: int, seen: int, tuning: Tuning, found: Floats) -> None:
-    shapes, bands = by_antenna(frames.shapes), by_antenna(frames.bands)
-    weights, spans, figures = by_antenna(frames.weights), frames.spans, frames.figures
-    band_rows, figure_rows = _transposed(bands.reshape(len(bands), -1)), _transposed(figures)
-    apart, keys = np.empty(_WINDOW, np.float32), np.empty(_WINDOW, np.int32)
-    bits = apart.view(np.int32)
-    change, white_noise, spread = found[0], found[1], found[2]
-    packets, jitter, order = found[3], found[4], found[5]
-    stateless_change = found[6]
-    for i in range(len(change)):
+@kernel(allocates=False)
+def _measure(
+    figures: NDArray[np.float64],
+    bands: Floats,
+    shapes: Floats,
+    subcarriers: int,
+    count: int,
+    first: int,
+    seen: int,
+    tunings: NDArray[np.void],
+    columns: Floats,
+    scratch: Floats,
+    found: NDArray[np.void],
+) -> None:
+    """`columns` takes three figures and each antenna's `count` bands, with frames innermost."""
+    tuning: Any = tunings[0]
+    frames, length, antennas = len(figures), columns.shape[1], (len(columns) - 3) // count
+    padded, places = bands.shape[2] // antennas, lanes.load(_PLACES, 0, WINDOW)
+    for column in range(len(columns)):
+        k = (column - 3) // count * padded + (column - 3) % count
+        for frame in range(frames):
+            is_figure = column < 3
+            columns[column, frame] = (
+                figures[frame, PACKETS + column] if is_figure else bands[frame, LEVELS, k]
+            )
+    for i in range(len(found)):
+        novelty: Any = found[i]
         frame = first + i
         low = max(0, frame - tuning.frames_back)
-        high = min(max(frame + 1 + tuning.frames_ahead, seen), len(spans))
+        high = min(max(frame + 1 + tuning.frames_ahead, seen), frames)
         earlier, later = frame, frame + 1  # the frames between these are too close in time
-        while earlier > low and spans[frame, 0] - spans[earlier - 1, 0] < tuning.exclusion_s:
+        time = figures[frame, START]
+        while earlier > low and time - figures[earlier - 1, START] < tuning.exclusion_s:
             earlier -= 1
-        while later < high and spans[later, 0] - spans[frame, 0] < tuning.exclusion_s:
+        while later < high and figures[later, START] - time < tuning.exclusion_s:
             later += 1
-        if (earlier - low) + (high - later) < 2:
-            found[:, i] = np.nan
+        neighbours = (earlier - low) + (high - later)
+        if neighbours < 2:
+            novelty.change = np.nan
             continue
-        _fill_distances(band_rows, bands, weights, frame, low, apart)
-        total, before, after = np.float32(0), _NOBODY, _NOBODY
-        close, far, end = np.int32(earlier - low), np.int32(later - low), np.int32(high - low)
-        for j in range(_WINDOW):
-            place = np.int32(j)
-            past, future = place < close, (place >= far) & (place < end)
-            key = np.int32(bits[j] & ~_POSITION | place)
-            keys[j] = key if past | future else _NOBODY
-            total += apart[j] if past | future else np.float32(0)
-            before = min(before, key if past else _NOBODY)
-            after = min(after, key if future else _NOBODY)
-        nearest, neighbours = min(before, after), (earlier - low) + (high - later)
-        rank = math.ceil(tuning.neighbour_share * _count_alike(apart, keys, nearest, tuning))
-        key = _following(keys, nearest, rank - 1)
-        kth = int(key & _POSITION)
-        key = _following(keys, key, math.ceil(tuning.neighbour_share * neighbours) - rank)
+        apart, at = lanes.full(WINDOW, ZERO), 3 * length
+        for antenna in range(antennas):
+            squares = lanes.full(WINDOW, ZERO)
+            for _ in range(count):
+                steps = lanes.load(columns, at + low, WINDOW) - columns.flat[at + frame]
+                squares += steps * steps
+                at += length
+            apart += squares * bands[frame, WEIGHTS, antenna * padded]
+        lanes.store(scratch, 0, apart)
+        inside = places < high - low
+        past, future = places < earlier - low, (places > later - low - 1) & inside
+        keys = lanes.where(past | future, lanes.bits(apart) & ~_PLACE | places, _NOBODY)
+        before = lanes.least(lanes.where(past, keys, _NOBODY))
+        after = lanes.least(lanes.where(future, keys, _NOBODY))
+        kth = key = before if before < after else after
+        # A leap in distance ends the frame's own state, however rare that is.
+        is_alike = (apart < tuning.state_leap * scratch[key & _PLACE]) & (past | future)
+        alike = lanes.total(lanes.where(is_alike, lanes.full(WINDOW, np.float32(1)), 0))
+        for rank in range(1, math.ceil(tuning.neighbour_share * neighbours)):
+            key = lanes.least(lanes.where(keys > key, keys, _NOBODY))
+            kth = key if rank < tuning.neighbour_share * alike else kth
         limit = np.inf
-        if max(before, after) < _NOBODY:
+        if (before < _NOBODY) & (after < _NOBODY):
             # A drifting frame lies halfway between its nearest earlier and later neighbours.
-            a, b = int(before & _POSITION), int(after & _POSITION)
-            chord = distance(bands, low + a, bands, low + b, weights, frame)
-            off_line = max((apart[a] + apart[b]) / 2 - chord / 4, 0)
-            limit = tuning.drift_limit * off_line
-        change[i], stateless_change[i] = min(apart[kth], limit), min(apart[key & _POSITION], limit)
+            a, b = before & _PLACE, after & _PLACE
+            chord = weighted_distance(bands, low + a, low + b, frame)
+            limit = tuning.drift_limit * max((scratch[a] + scratch[b]) / 2 - chord / 4, 0.0)
+        novelty.change = min(np.float64(scratch[kth & _PLACE]), limit)
+        novelty.stateless_change = min(np.float64(scratch[key & _PLACE]), limit)
         # Noise is white across subcarriers and across packets; motion is smooth in either.
-        white = _roughness(shapes, frame, low + kth, weights) * bands.shape[2] / shapes.shape[2]
-        step = max(figures[frame, STEP], figures[low + kth, STEP])
-        white_noise[i] = min(white, _STEP_MARGIN * step)
-        spread[i] = total / neighbours
-        packets[i] = _sum(figure_rows, PACKETS, low, high) / (high - low)
-        jitter[i] = _sum(figure_rows, JITTER, low, high) / (high - low)
-        order[i] = _sum(figure_rows, ORDER, low, high) / math.sqrt(high - low)
+        other, white = low + (kth & _PLACE), 0.0
+        for antenna in range(antennas):
+            if not antenna % LANES:
+                lanes.store(scratch, 0, _roughness(shapes, frame, other, antenna, antennas))
+            white += bands[frame, WEIGHTS, antenna * padded] * scratch[antenna % LANES]
+        white *= count * count / (subcarriers * (2 * subcarriers - 2))
+        step = max(figures[frame, STEP], figures[other, STEP])
+        novelty.white_noise = min(white, _STEP_MARGIN * step)
+        novelty.spread = lanes.total(lanes.where(past | future, apart, 0)) / neighbours
+        novelty.packets = _sum(columns, PACKETS, low, high) / (high - low)
+        novelty.jitter = _sum(columns, JITTER, low, high) / (high - low)
+        novelty.order = _sum(columns, ORDER, low, high) / math.sqrt(high - low)
 
 
-@kernel()
-def _transposed(table: Floats) -> Floats:
-    """With frames innermost, and room for a window beyond the last."""
-    rows = np.zeros((table.shape[1], len(table) + _WINDOW), np.float32)
-    for row in range(len(rows)):
-        for frame in range(len(table)):
-            rows[row, frame] = table[frame, row]
-    return rows
+@helper
+def _roughness(shapes: Floats, a: int, b: int, first: int, antennas: int) -> Any:
+    """The squared steps between subcarriers in the difference of two shapes; antennas in lanes."""
+    size, squares = shapes.shape[1], lanes.full(LANES, ZERO)
+    a, b, end = a * size + first, b * size + first, (a + 1) * size - (LANES + 1) * antennas
+    before = lanes.load(shapes, a, LANES) - lanes.load(shapes, b, LANES)
+    while a < end:
+        a, b = a + antennas, b + antennas
+        difference = lanes.load(shapes, a, LANES) - lanes.load(shapes, b, LANES)
+        squares += (difference - before) * (difference - before)
+        before = difference
+    return squares
 
 
-@kernel(inline=True)
-def _fill_distances(
-    band_rows: Floats, bands: Floats, weights: Floats, frame: int, low: int, apart: Floats
-) -> None:
-    for j in range(_WINDOW):
-        apart[j] = 0
-    for antenna in range(bands.shape[1]):
-        weight = weights[frame, antenna, 0] / np.float32(bands.shape[2])
-        for band in range(bands.shape[2] if weight > 0 else 0):
-            row, here = antenna * bands.shape[2] + band, bands[frame, antenna, band]
-            for j in range(_WINDOW):
-                # An unsigned index needs no check for its sign.
-                apart[j] += weight * (band_rows[row, np.uint64(low + j)] - here) ** 2
-
-
-@kernel(inline=True)
-def _count_alike(apart: Floats, keys: NDArray[np.int32], nearest: np.int32, tuning: Tuning) -> int:
-    """The neighbours in the frame's own state. A leap in distance ends it, however rare it is."""
-    limit = np.float32(tuning.state_leap * apart[nearest & _POSITION])
-    alike = np.int32(0)
-    for j in range(_WINDOW):
-        alike = np.int32(alike + ((keys[j] < _NOBODY) & (apart[j] < limit)))
-    return int(alike)
-
-
-@kernel(inline=True)
-def _following(keys: NDArray[np.int32], start: np.int32, steps: int) -> np.int32:
-    """The key that comes so many steps after `start` in rising order."""
-    key = start
-    for _ in range(steps):
-        following = _NOBODY
-        for j in range(_WINDOW):
-            following = min(following, keys[j] if keys[j] > key else _NOBODY)
-        key = following
-    return key
-
-
-@kernel(inline=True)
-def _roughness(shapes: Floats, a: int, b: int, weights: Floats) -> float:
-    """The mean squared difference of two shapes, if all of it were white across subcarriers."""
-    total = np.float32(0)
-    for antenna in range(shapes.shape[1]):
-        squares = np.float32(0)
-        for k in range(shapes.shape[2] - 1):
-            step = shapes[a, antenna, k + 1] - shapes[a, antenna, k]
-            squares += (step - shapes[b, antenna, k + 1] + shapes[b, antenna, k]) ** 2
-        total += weights[a, antenna, 0] * squares
-    return float(total) / int(2 * shapes.shape[2] - 2)
-
-
-@kernel(inline=True)
-def _sum(rows: Floats, row: int, low: int, high: int) -> float:
-    total = np.float32(0)
-    for j in range(_WINDOW):
-        value = rows[row, np.uint64(low + j)]
-        total += value if np.int32(j) < np.int32(high - low) else np.float32(0)
-    return float(total)
+@helper
+def _sum(columns: Floats, figure: int, low: int, high: int) -> Any:
+    values = lanes.load(columns, (figure - PACKETS) * columns.shape[1] + low, WINDOW)
+    return lanes.total(lanes.where(lanes.load(_PLACES, 0, WINDOW) < high - low, values, 0))

@@ -8,137 +8,151 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from csiwatch.compiled import kernel
-from csiwatch.motion.tuning import Tuning
+from csiwatch import lanes
+from csiwatch.compiled import helper
 
 Floats = NDArray[np.float32]
 
+LANES = 8
+ZERO = np.float32(0)
 ROUNDING = 1e-12
 """The distance between equal packets, which is not 0 on every processor."""
+MOST_PACKETS = 256
+"""Of a frame. This ends one even if the clock stands still."""
+RING = 512
+"""The times and bands of this many packets are remembered."""
 
 _SMALLEST, _LARGEST = np.float32(1e-30), np.float32(1e30)
-_BATCH = 16  # packets whose amplitudes are taken in one loop, which vectorises well
+
+# A table of bands is `[row, 2, antenna * band]`, with each antenna's bands padded to whole lanes.
+LEVELS = 0
+"""The means of neighbouring subcarriers, in amplitudes whose own mean is 1."""
+WEIGHTS = 1
+"""They sum to 1, in proportion to the antennas' amplitudes, so that a weak one counts less."""
+
+
+class Form(NamedTuple):
+    """The sizes of a link's packets. An antenna or stream that a packet lacks has zeros."""
+
+    subcarriers: int
+    bands: int
+    rx: int
+    tx: int
+
+    @property
+    def padded_bands(self) -> int:
+        return LANES * math.ceil(self.bands / LANES)
+
+    def widen(self, rows: Floats, wider: Form, each: int = 1) -> Floats:
+        """With zeros for more antennas. In the last axis, an antenna has `each` values in a row."""
+        more = (0, 0), (0, wider.rx - self.rx), (0, wider.tx - self.tx), (0, 0)
+        return np.pad(rows.reshape(-1, self.rx, self.tx, each), more).reshape(*rows.shape[:-1], -1)
 
 
 class Packets(NamedTuple):
-    """An antenna or stream that a packet lacks has zeros."""
+    """Room for the latest packets. Amplitudes and scales are kept only for the open frame."""
 
     times: NDArray[np.float64]
-    shapes: Floats
-    """`[packet, rx, tx, subcarrier]`: amplitudes with a mean of 1."""
     bands: Floats
-    """`[packet, rx, tx, band]`: the means of neighbouring subcarriers."""
-    weights: Floats
-    """`[packet, rx, tx]`: each antenna's share of the amplitude, so that a weak one counts less."""
+    """A table of bands, with a spare row at the end."""
+    amplitudes: Floats
+    """`[packet, subcarrier * antenna]`, and then `LANES` subcarriers of zeros."""
+    scales: Floats
+    """`[packet, antenna]`, repeated for `LANES` more: what brings amplitudes to a mean of 1."""
+    edges: NDArray[np.int64]
+    """Where each band begins in a row of amplitudes, and where the last one ends."""
+    shares: Floats
+    """One over the number of subcarriers in each band."""
+    sums: Floats
+    """Scratch: `[band, antenna]`, and then the totals."""
 
 
-def normalise(
-    earlier: Packets | None,
-    csi: NDArray[np.complex64 | np.float32],
-    times: NDArray[np.float64],
-    tuning: Tuning,
-) -> Packets:
-    """The `earlier` packets, followed by those new ones that are neither blank nor repeated."""
-    count, width, rx, tx = csi.shape
-    held = 0
-    if earlier:
-        held, most_rx, most_tx = earlier.weights.shape
-        rx, tx = max(rx, most_rx), max(tx, most_tx)
-    slots = (held + count, rx, tx)
-    bands = round(tuning.bands_per_root * math.sqrt(width))
-    packets = Packets(
-        np.empty(held + count),
-        np.empty((*slots, width), np.float32),
-        np.empty((*slots, bands), np.float32),
-        np.empty(slots, np.float32),
+def make_room(form: Form) -> Packets:
+    antennas, padded = form.rx * form.tx, form.padded_bands
+    edges = np.arange(form.bands + 1) * form.subcarriers // form.bands
+    shares = np.zeros(padded, np.float32)
+    shares[: form.bands] = 1 / np.diff(edges)
+    return Packets(
+        np.zeros(RING),
+        np.zeros((RING + 1, 2, antennas * padded), np.float32),
+        np.zeros((MOST_PACKETS, antennas * (form.subcarriers + LANES)), np.float32),
+        np.zeros((MOST_PACKETS, antennas + LANES), np.float32),
+        antennas * edges,
+        shares,
+        np.zeros((padded + 1, LANES), np.float32),
     )
-    if earlier:
-        packets.times[:held] = earlier.times
-        for field, old in zip(packets[1:], earlier[1:], strict=True):
-            field[:held] = widened(old, field.shape[1:])
-    parts = widened(csi, (width, rx, tx)).reshape(-1).view(np.float32)
-    kept = _normalise(parts, times, held, packets)
-    return Packets._make(field[:kept] for field in packets)
 
 
-def widened(rows: Any, shape: tuple[int, ...]) -> NDArray[Any]:
-    """The rows in this shape, with zeros for the antennas and streams that they lack."""
-    if rows.shape[1:] == shape:
-        return np.asarray(rows)
-    wide = np.zeros((len(rows), *shape), rows.dtype)
-    wide[*map(slice, rows.shape)] = rows
-    return wide
+def widened(packets: Packets, form: Form, wider: Form) -> Packets:
+    """The same packets, with room for more antennas and streams."""
+    scales = form.widen(packets.scales[:, :-LANES], wider)
+    return make_room(wider)._replace(
+        times=packets.times,
+        bands=form.widen(packets.bands, wider, form.padded_bands),
+        amplitudes=form.widen(packets.amplitudes, wider),
+        scales=scales.take(np.arange(scales.shape[1] + LANES), axis=1, mode="wrap"),
+    )
 
 
-@kernel(inline=True)
-def by_antenna(rows: Floats) -> Floats:
-    """A view `[row, antenna, value]`, in which the axes rx and tx are one."""
-    return rows.reshape(rows.shape[0], rows.shape[1] * rows.shape[2], -1)
+@helper
+def distance(bands: Floats, a: int, b: int) -> Any:
+    """Between two rows of a table of bands, with the weights of the first."""
+    return weighted_distance(bands, a, b, a)
 
 
-@kernel(inline=True)
-def distance(bands: Floats, a: int, others: Floats, b: int, weights: Floats, row: int) -> float:
-    """Between `bands[a]` and `others[b]`, with antennas weighted by `weights[row]`."""
-    total = np.float32(0)
-    for antenna in range(bands.shape[1]):
-        squares = np.float32(0)
-        for band in range(bands.shape[2]):
-            squares += (bands[a, antenna, band] - others[b, antenna, band]) ** 2
-        total += weights[row, antenna, 0] * squares
-    return float(total) / int(bands.shape[2])
+@helper
+def weighted_distance(bands: Floats, a: int, b: int, weights: int) -> Any:
+    size, squares = bands.shape[2], lanes.full(LANES, ZERO)
+    a, b, weights, end = 2 * size * a, 2 * size * b, 2 * size * weights + size, 2 * size * a + size
+    while a < end:
+        apart = lanes.load(bands, a, LANES) - lanes.load(bands, b, LANES)
+        squares += apart * apart * lanes.load(bands, weights, LANES)
+        a, b, weights = a + LANES, b + LANES, weights + LANES
+    return lanes.total(squares)
 
 
-@kernel()
-def _normalise(parts: Floats, arrivals: NDArray[np.float64], kept: int, packets: Packets) -> int:
-    """`parts` are the packets' amplitudes, or their real and imaginary parts in turn."""
-    shapes, bands = by_antenna(packets.shapes), by_antenna(packets.bands)
-    weights, times = by_antenna(packets.weights), packets.times
-    _, antennas, width = shapes.shape
-    edges = (np.arange(bands.shape[2] + 1) * width // bands.shape[2]).astype(np.uint64)
-    sizes = (edges[1:] - edges[:-1]).astype(np.float32)
-    batch = np.empty((_BATCH, width, antennas), np.float32)
-    per_packet = len(parts) // len(arrivals)
-    for packet in range(len(arrivals)):
-        row = packet % _BATCH
-        if not row:
-            some = parts[packet * per_packet : (packet + _BATCH) * per_packet]
-            _fill_amplitudes(some, per_packet > width * antennas, batch.reshape(-1))
-        gains = np.float32(0)
-        for antenna in range(antennas):
-            total = np.float32(0)
-            for band in range(len(sizes)):
-                part = np.float32(0)
-                for k in range(edges[band], edges[band + 1]):
-                    part += batch[row, k, antenna]
-                bands[kept, antenna, band] = part
-                total += part
-            scale = np.float32(width) / total if total > 0 else total
-            for k in range(width):
-                shapes[kept, antenna, k] = scale * batch[row, k, antenna]
-            for band in range(len(sizes)):
-                bands[kept, antenna, band] *= scale / sizes[band]
-            weights[kept, antenna, 0] = total
-            gains += total
-        for antenna in range(antennas):
-            weights[kept, antenna, 0] /= gains
-        if gains and (not kept or distance(bands, kept, bands, kept - 1, weights, kept) > ROUNDING):
-            times[kept] = arrivals[packet]
-            kept += 1
-    return kept
+@helper
+def normalise(parts: Floats, packet: int, packets: Packets, place: int, row: int) -> Any:
+    """Put a packet at this `place` of the open frame and `row` of the bands. False if it is blank.
 
-
-@kernel()
-def _fill_amplitudes(parts: Floats, is_complex: bool, amplitudes: Floats) -> None:
-    if is_complex:
-        for k in range(len(parts) // 2):
-            real, imaginary = parts[np.uint64(2 * k)], parts[np.uint64(2 * k + 1)]
-            amplitudes[k] = _sound(np.sqrt(real * real + imaginary * imaginary))
-    else:
-        for k in range(len(parts)):
-            amplitudes[k] = _sound(abs(parts[k]))
-
-
-@kernel()
-def _sound(amplitude: np.float32) -> np.float32:
-    """0 for NaN, and for what is so small or large that it must be damage."""
-    return amplitude if (amplitude > _SMALLEST) & (amplitude < _LARGEST) else np.float32(0)
+    `parts` is `[packet, value]`: amplitudes, or their real and imaginary parts in turn.
+    """
+    _, bands, amplitudes, scales, edges, shares, sums = packets
+    count, padded, antennas = len(edges) - 1, len(shares), scales.shape[1] - LANES
+    values, given, mine = edges[count], parts[packet], amplitudes[place]
+    for k in range(values):
+        if len(given) > values:
+            real, imaginary = given[np.uint64(2 * k)], given[np.uint64(2 * k + 1)]
+            amplitude = np.sqrt(real * real + imaginary * imaginary)
+        else:
+            amplitude = abs(given[k])
+        # NaN, and what is very small or large, must be damage.
+        mine[k] = amplitude if (amplitude > _SMALLEST) & (amplitude < _LARGEST) else ZERO
+    levels, gains = 2 * row * bands.shape[2], ZERO
+    subcarriers = np.float32(values) / np.float32(antennas)
+    for antenna in range(antennas):
+        if not antenna % LANES:  # neighbouring antennas are summed side by side
+            k, whole = 0, lanes.full(LANES, ZERO)
+            for band in range(count):
+                part = lanes.full(LANES, ZERO)
+                while k < edges[band + 1]:
+                    part += lanes.load(mine, k + antenna, LANES)
+                    k += antennas
+                lanes.store(sums, band * LANES, part)
+                whole += part
+            lanes.store(sums, padded * LANES, whole)
+        gain = sums[padded, antenna % LANES]
+        scale = subcarriers / gain if gain else ZERO
+        for band in range(0, padded, LANES):
+            part = lanes.gather(sums, band * LANES + antenna % LANES, LANES, LANES)
+            at = levels + antenna * padded + band
+            lanes.store(bands, at, part * lanes.load(shares, band, LANES) * scale)
+            lanes.store(bands, at + bands.shape[2], lanes.full(LANES, gain))
+        k, gains = antenna, gains + gain
+        while k < antennas + LANES:
+            scales[place, np.uint64(k)] = scale
+            k += antennas
+    share = np.float32(1) / (gains * np.float32(count))
+    for at in range(levels + bands.shape[2], levels + 2 * bands.shape[2], LANES):
+        lanes.store(bands, at, lanes.load(bands, at, LANES) * share)
+    return gains > 0

@@ -11,15 +11,15 @@ import numpy as np
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
 from csiwatch.motion.blindness import SPARSE
-from csiwatch.motion.frames import FrameAverager, Frames
+from csiwatch.motion.frames import END, START, FrameAverager, Frames
 from csiwatch.motion.judging import Run, Scores
 from csiwatch.motion.tuning import DEFAULT, Tuning
 from csiwatch.recording import GAP_S, LEAST_OBSERVED_S, Recording
 
 FEWEST_SUBCARRIERS = 6
 
-# Long chunks go through the stages in pieces of this many values, which stay in the CPU's cache.
-_BLOCK_VALUES = 1 << 18
+# Long chunks go through the stages in pieces of this many values, whose frames stay in the cache.
+_BLOCK_VALUES = 1 << 19
 
 
 class Segmenter:
@@ -49,10 +49,9 @@ class Segmenter:
         self.heard_until: float | None = None
         self._tuning = tuning
         self._on_gap, self._on_scores = on_gap, on_scores
-        self._averager = FrameAverager(tuning)
+        self._averager = FrameAverager(FEWEST_SUBCARRIERS, tuning)
         self._run: Run | None = None
         self.sensitivity = sensitivity
-        self._subcarriers = 0
         self._first_time, self._last_time = math.inf, -math.inf
         self._last_packet = -math.inf
         self._judged_any = False
@@ -105,26 +104,28 @@ class Segmenter:
 
     def push(self, chunk: Recording) -> list[Interval]:
         """Take the next packets, and return the intervals that have ended."""
-        if not len(chunk):
+        csi, times = chunk.csi, chunk.times
+        if not len(times):
             return []
         self._check(chunk)
         found = []
-        if chunk.csi.shape[1] != self._subcarriers:
+        if csi.shape[1] != self._averager.form.subcarriers:
             found += self.interrupt()
-            self._averager, self._subcarriers = FrameAverager(self._tuning), chunk.csi.shape[1]
-        self._first_time = min(self._first_time, float(chunk.times[0]))
-        self._last_time = self._last_packet = float(chunk.times[-1])
-        step = max(1, _BLOCK_VALUES // chunk.csi[0].size)
-        for start in range(0, len(chunk), step):
+            self._averager = FrameAverager(csi.shape[1], self._tuning)
+        self._first_time = min(self._first_time, times.item(0))
+        self._last_time = self._last_packet = times.item(-1)
+        step = max(1, _BLOCK_VALUES * len(csi) // csi.size)
+        for start in range(0, len(csi), step):
             block = slice(start, start + step)
-            found += self._take(self._averager.push(chunk.csi[block], chunk.times[block]))
+            found += self._take(self._averager.push(csi[block], times[block]))
         if self._silence_until(min(self._averager.open_since, self._last_time)):  # blank or frozen
             found += self._end_run()
         return found
 
     def interrupt(self) -> list[Interval]:
         """Judge what is still open, because the signal is lost. Pushing may go on afterwards."""
-        return self._take(self._averager.flush()) + self._end_run()
+        is_open = self._averager.open_since < math.inf
+        return self._take(self._averager.flush() if is_open else None) + self._end_run()
 
     def finish(self) -> list[Interval]:
         """Judge the end of the input. Raises `InputError` if none of it could be judged."""
@@ -156,18 +157,20 @@ class Segmenter:
     def _take(self, frames: Frames | None) -> list[Interval]:
         if frames is None:
             return []
-        found = []
-        after_gaps = np.flatnonzero(frames.spans[1:, 0] - frames.spans[:-1, 1] > GAP_S) + 1
-        for start, stop in pairwise([0, *after_gaps, len(frames.spans)]):
-            begin = float(frames.spans[start, 0])
+        found, figures, after_gaps = [], frames.figures, []
+        if figures.item(-1, START) - figures.item(0, END) > GAP_S:
+            after_gaps = np.flatnonzero(figures[1:, START] - figures[:-1, END] > GAP_S).tolist()
+        for start, stop in pairwise([0, *(it + 1 for it in after_gaps), len(figures)]):
+            begin = figures.item(start, START)
             if gap := self._silence_until(begin):
                 found += self._end_run()
                 self._note_gap(gap)
             self._run = self._run or Run(
-                begin, self._tuning, self._sensitivity, self._note_scores, self._note_gap
+                begin, self._tuning, self._sensitivity, self._on_scores, self._note_gap
             )
-            found += self._run.push(frames.part(start, stop))
-            self.heard_until = float(frames.spans[stop - 1, 1])
+            found += self._run.push(frames.part(start, stop) if after_gaps else frames)
+            self._note_score(self._run)
+            self.heard_until = figures.item(stop - 1, END)
         return found
 
     def _silence_until(self, time: float) -> Interval | None:
@@ -179,6 +182,7 @@ class Segmenter:
         if not run:
             return []
         found = run.finish()
+        self._note_score(run)
         self._seen_until = max(self._seen_until, run.seen_until)
         return found
 
@@ -186,7 +190,6 @@ class Segmenter:
         if self._on_gap:
             self._on_gap(gap)
 
-    def _note_scores(self, scores: Scores) -> None:
-        self.score, self._judged_any = float(scores.scores[-1]), True
-        if self._on_scores:
-            self._on_scores(scores)
+    def _note_score(self, run: Run) -> None:
+        if run.score is not None:
+            self.score, self._judged_any = run.score, True

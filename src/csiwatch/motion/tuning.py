@@ -1,6 +1,10 @@
 """The constants of the default method. One set serves every radio and rate."""
 
+from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 
 class Tuning(NamedTuple):
@@ -81,3 +85,9 @@ class Tuning(NamedTuple):
 
 
 DEFAULT = Tuning()
+
+
+@lru_cache(8)
+def as_record(tuning: Tuning) -> NDArray[np.void]:
+    """For kernels, which take an array of one record much faster than so long a tuple."""
+    return np.array([tuning], [*Tuning.__annotations__.items()])
