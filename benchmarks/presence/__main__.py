@@ -11,6 +11,7 @@ SIMULATED = {
     "sleepers": simulated.sleepers,
     "sitters": simulated.sitters,
     "fans": simulated.fans,
+    "starts": simulated.starts,
     "clearing": simulated.clearing,
     "switching": simulated.switching,
     "noise": simulated.noisy_links,

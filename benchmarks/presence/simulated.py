@@ -67,6 +67,20 @@ def fans(first_seed: int) -> str:
     return table(["Radio", "Occupied %", "Unknown %", "Empty %"], rows)
 
 
+def starts(first_seed: int) -> str:
+    """The first 400 s in 200 empty rooms a radio, at 20 packets/s.
+
+    Breathing is believed most readily after a start or a walk, so noise passes for it most here.
+    """
+    rows = []
+    for row, radio in enumerate(_RADIOS):
+        seeds = range(first_seed + 200 * row, first_seed + 200 * (row + 1))
+        scenes = (Home(seed, radio=radio, rate=_RATE).timeline(400, people=[]) for seed in seeds)
+        shares = np.array([_shares(csiwatch.presence(it.chunks()), 30, 400) for it in scenes])
+        rows.append([radio, *shares.mean(axis=0), np.count_nonzero(shares[:, 0])])
+    return table(["Radio", "Occupied %", "Unknown %", "Empty %", "Rooms ever occupied"], rows)
+
+
 def clearing(first_seed: int) -> str:
     """Seconds from a sitter going out of the door until the pipeline gives the event `empty`.
 
