@@ -43,6 +43,19 @@ def test_a_damaged_cache_is_compiled_anew(tmp_path):
     assert run(tmp_path / "job.py").stdout == "14 False\n"
 
 
+def test_another_process_may_fill_the_cache(tmp_path):
+    (tmp_path / "job.py").write_text(
+        "import subprocess, sys\n"
+        "from csiwatch.compiled import cache_fillers\n"
+        "def fill(function, signature):\n"
+        "    print(function.__name__, *signature)\n"
+        "    subprocess.run([sys.executable, __file__, 'child'], capture_output=True)\n"
+        "cache_fillers += [fill] * (len(sys.argv) == 1)\n"
+        f"{SCRIPT}print(len(squares.stats.cache_hits))"
+    )
+    assert run(tmp_path / "job.py").stdout.split() == ["squares", "int64", "14", "False", "1"]
+
+
 def test_it_runs_where_no_cache_can_be_written(tmp_path):
     blocked = tmp_path / "__pycache__"
     blocked.touch()  # a file in the folder's place stops root too

@@ -15,6 +15,9 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 # Everything in fast-math that vectorises sums, without the promise that there is no NaN.
 _VECTOR_MATH = {"reassoc", "contract", "nsz", "arcp"}
 
+cache_fillers: list[Callable[[Any, Any], None]] = []
+"""Each gets the function and signature of a kernel that the cache lacks, and may put it there."""
+
 
 def kernel(
     *, vectorised: bool = False, inline: bool = False, allocates: bool = True
@@ -81,6 +84,14 @@ def _quick_cache() -> type | None:
             # Numba would first import its whole compiler and SciPy, which doubles a short run.
             # Machine code that is ready needs only the runtime.
             initialise_runtime(context)
+            if loaded := self._load_sound(signature, context):
+                return loaded
+            _say_compiling()
+            for fill in cache_fillers:
+                fill(self._py_func, signature)
+            return self._load_sound(signature, context) if cache_fillers else None
+
+        def _load_sound(self, signature: Any, context: Any) -> Any:
             try:
                 loaded = self._load_overload(signature, context)
             except Exception:  # a file that a power cut left short
@@ -90,7 +101,6 @@ def _quick_cache() -> type | None:
             # Two first runs at once can leave one signature's code under another's name.
             if loaded and loaded.signature.args == tuple(normalize_signature(signature)[0]):
                 return loaded
-            _say_compiling()
             return None
 
         def save_overload(self, signature: Any, result: Any) -> None:
