@@ -34,20 +34,31 @@ class LinkConfig(Struct, frozen=True, forbid_unknown_fields=True):
     """One radio link: where its data comes from, and how to judge it."""
 
     name: str
+    """That of its table: up to 48 letters, digits, `_` and `-`."""
     source: Annotated[str, Meta(min_length=1)]
+    """A serial port, `udp://`, `tcp://` or `http://` address, `follow:FILE`, file, or `-`."""
     baud: Annotated[int, Meta(gt=0)] | None = None
+    """A serial port's speed. By default 921600, 115200, 2000000 and 1552000 are tried."""
     rate: _Positive | None = None
+    """Packets a second, for a source without a usable clock."""
     sender: str | None = None
+    """The MAC address of the sender to use, instead of the busiest."""
     address: str | None = None
     """The IP address of the board, where several send to one UDP port."""
     node: int | None = None
+    """The number of the board, where several send to one UDP port."""
     variable: str | None = None
+    """The name of the CSI in a file of arrays or a table."""
     axes: str | None = None
+    """The axes of such an array, as in `subcarrier,time`."""
     sensitivity: _Positive | None = None
-    """By default its room's, or 1."""
+    """2 finds motion half as strong; 0.5 needs twice as much. By default its room's, or 1."""
     hold_s: _Seconds | None = None
+    """As for a room, which takes the longest of its own and its links'."""
     silence_s: Annotated[float, Meta(ge=GAP_S, le=sys.float_info.max)] = 3.0
+    """Without new CSI for this long, the signal is lost."""
     speed: _Positive | None = None
+    """The pace of a replay, where 1 is real time. By default it is played at once."""
     verdicts: bool = True
     """Off for a link whose walks are not to be judged."""
 
@@ -63,7 +74,9 @@ class LinkConfig(Struct, frozen=True, forbid_unknown_fields=True):
 
 class RoomConfig(Struct, frozen=True, forbid_unknown_fields=True):
     links: Annotated[tuple[str, ...], Meta(min_length=1)]
+    """The names of its links. A link that no room lists is a room of its own."""
     sensitivity: _Positive | None = None
+    """For those of its links that set none."""
     hold_s: _Seconds | None = None
     """The least time for which occupancy outlasts motion."""
 
@@ -72,32 +85,47 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     """Everything that `csiwatch live` can be told, except passwords and tokens."""
 
     links: Sequence[LinkConfig]
+    """A table `[links.NAME]` for each link, up to 64."""
     rooms: Mapping[str, RoomConfig] = {}
+    """A table `[rooms.NAME]` for each room."""
     name: str = "home"
     """Keeps monitors apart that share a broker or a site."""
     mode: Mode | None = None
-    """By default as last set, and at first `home`."""
+    """What raises the alarm. By default as last set, and at first `home`."""
     entry_delay_s: _Seconds = ENTRY_DELAY_S
+    """In `away`, the time from the start of a motion to the alarm."""
     exit_delay_s: _Seconds = EXIT_DELAY_S
+    """The time from arming `away` until motion counts."""
     pets: bool = False
+    """In `away`, only a walk or a stranger raises the alarm. Cats and dogs often still do."""
     site: Path | None = None
+    """The folder of residents and stored events. It is made if it is missing."""
     keep_days: _Positive | None = None
-    """The site remembers it, so that a run without it does not shorten the history."""
+    """How long events are kept, at first 90 days. The site remembers it for later runs."""
     record: Path | None = None
+    """A folder in which to save each link's raw bytes."""
     record_limit_mb: _Positive | None = None
+    """Beyond this a link's oldest recordings are deleted. Without it, none are."""
     dashboard: str | None = None
-    """`[HOST:]PORT` or `off`. By default there is one on loopback unless all sources end."""
+    """`[HOST:]PORT` or `off`. By default 127.0.0.1:8765 or a free port, unless all sources end."""
     dashboard_proxy: str | None = None
     """The IP address of a proxy that signs users in by itself, as Home Assistant's ingress does."""
     mqtt: str | None = None
+    """The broker, as `mqtt://USER@HOST:PORT`, or `mqtts://` for TLS."""
     mqtt_ca: Path | None = None
+    """A PEM file to trust instead of the system's authorities."""
     discovery_prefix: str = "homeassistant"
+    """As set in Home Assistant's MQTT integration."""
     birth_topic: str = "homeassistant/status"
+    """Where Home Assistant announces that it has started."""
     occupancy_hold_s: _Seconds = 0.0
+    """The `hold_s` of rooms that set none."""
     breathing_rate: bool = False
-    """It is health data, so it is published only if this is set."""
+    """Publish it over MQTT. It is health data, so that is off by default."""
     webhook: str | None = None
+    """A URL to POST events to. A secret one goes in `CSIWATCH_WEBHOOK_URL`."""
     webhook_format: Literal["json", "ntfy"] = "json"
+    """`json` sends every event; `ntfy` sends alarms and blind rooms as sentences."""
 
     def __post_init__(self) -> None:
         if not self.links:
