@@ -27,6 +27,9 @@ class Board(NamedTuple):
     has_csi: bool = True
 
 
+_RUVIEW_BOARDS = [Board(node=node, format="ruview") for node in range(256)]
+
+
 def board_of(datagram: bytes) -> Board:
     """Reads only the header.
 
@@ -35,7 +38,7 @@ def board_of(datagram: bytes) -> Board:
         2
     """
     if match := boards.RUVIEW.match(datagram):
-        return Board(node=ord(match[1]), format="ruview")
+        return _RUVIEW_BOARDS[ord(match[1])]
     if _RUVIEW_FAMILY.match(datagram):
         return Board(format="ruview", has_csi=False)
     if match := boards.ESPECTRE.match(datagram):
@@ -43,8 +46,13 @@ def board_of(datagram: bytes) -> Board:
     if sender := nexmon.sender_of(datagram):
         return Board(sender=sender.hex(":"), format="nexmon")
     if match := _ESP32_SENDER.search(datagram):
-        return Board(sender=match[1].decode().lower(), format="esp32")
+        return _esp32_board(match[1])
     return Board()
+
+
+@lru_cache(maxsize=1024)
+def _esp32_board(sender: bytes) -> Board:
+    return Board(sender=sender.decode().lower(), format="esp32")
 
 
 def stamped(datagram: bytes, unix: float, host: str = "") -> bytes:

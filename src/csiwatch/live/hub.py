@@ -37,6 +37,9 @@ class Output(Protocol):
     def offer(self, event: Event) -> bool:
         """Note an event, and say whether to queue it."""
 
+    def wake(self, event: Event) -> None:
+        """An event has been stored and queued."""
+
     def run(self, stop: Flag) -> None: ...
 
 
@@ -94,5 +97,7 @@ class Hub:
             for event, outboxes in routes:
                 for outbox in outboxes:
                     outbox.add(event)
+                for receiver in self._receivers:
+                    receiver.wake(event)
                 self.recent.append(event)
                 self._deliver(event)

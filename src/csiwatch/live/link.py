@@ -1,9 +1,9 @@
-"""One radio link: a thread that reads its source, and one that feeds its pipeline."""
+"""One radio link: one thread reads its source, and another feeds its pipeline."""
 
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from threading import Event as Flag
 from typing import Any
 
@@ -27,6 +27,7 @@ STALLED_S = 15.0
 """A link that has judged nothing for this long no longer knows what the room does."""
 NEXT_WRITER_S = 20.0
 """A named pipe that brought a stored capture ends, unless another writer comes this soon."""
+_LONGEST_ROUND_S = 0.5
 _OVERLOAD_REPORT_S = 10.0
 _RATE_WINDOW_S = 3.0
 
@@ -44,10 +45,11 @@ class Link:
         show: Callable[[Recording], None],
         recorder: Recorder | None = None,
         lockstep: Lockstep | None = None,
+        is_compiling: Callable[[], bool] = bool,
     ) -> None:
         self.name, self.source, self.pipeline = config.name, source, pipeline
         self._emit, self._show, self._recorder = emit, show, recorder
-        self._inbox, self._lockstep = Inbox(lossy=source.lossy), lockstep
+        self._inbox, self._lockstep = Inbox(lossy=source.lossy, is_compiling=is_compiling), lockstep
         source.put = self._inbox.put
         self._unpacker = Unpacker(config.reading, recorder, spools=source.piped)
         self._source_trouble, self._data_trouble = Trouble(self.name), Trouble(self.name)
@@ -84,18 +86,18 @@ class Link:
             if self._source_trouble.message:
                 stop.wait(REOPEN_S)
 
-    def watch(self, stop: Flag) -> None:
-        """Judge the inbox until the input ends or `stop` is set. Raises if the input was bad."""
+    def watch(self, stop: Flag) -> Iterator[None]:
+        """Judge the inbox until the input ends or `stop` is set. Raises if the input was bad.
+
+        It yields after each batch. A `lossy` link leaves the wait of `TICK_S` to its caller.
+        """
         try:
             stopping = False
             while not stopping:
-                stopping, self._watched_at = stop.is_set(), time.monotonic()
-                pieces = self._inbox.take(0 if stopping else TICK_S)
-                # Time spent computing is not the radio's silence. A flood of garbage is.
-                waited = min(time.monotonic() - self._watched_at, TICK_S)
-                self._silence.wait(
-                    TICK_S if self.source.endless and not self.source.piped else waited
-                )
+                before, self._watched_at = self._watched_at, time.monotonic()
+                stopping = stop.is_set()
+                pieces = self._inbox.take(0 if stopping or self.source.lossy else TICK_S)
+                self._silence.wait(self._waited_s(before))
                 self._report_drops(every_s=0 if stopping else _OVERLOAD_REPORT_S)
                 if not pieces and time.monotonic() > self._ends_at:
                     pieces = [Break.END]
@@ -107,6 +109,7 @@ class Link:
                 if self._silence.is_loss:
                     self.lose(self._cause_of_silence())
                     self._silence.restart()
+                yield
             self._unpacker.close()  # half a table is not read
             self._push(self._unpacker.restart(same_header=False))
         finally:
@@ -171,6 +174,14 @@ class Link:
 
     def lose(self, reason: str) -> None:
         self._report(self.pipeline.lose(reason))
+
+    def _waited_s(self, since: float) -> float:
+        """Time spent computing is not the radio's silence. A flood of garbage is."""
+        if self.source.lossy:  # the other radios' turns are, unless one of them stalled
+            return min(self._watched_at - since, _LONGEST_ROUND_S)
+        if self.source.endless and not self.source.piped:
+            return TICK_S
+        return min(time.monotonic() - self._watched_at, TICK_S)
 
     def _take(self, piece: Piece) -> None:
         try:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from functools import partial
+from itertools import zip_longest
 from queue import Empty, SimpleQueue
 from threading import Event as Flag
 from threading import Thread
@@ -16,7 +17,7 @@ from csiwatch.live import home
 from csiwatch.live.clock import Lockstep
 from csiwatch.live.config import Config, LinkConfig, secret
 from csiwatch.live.hub import RECENT_EVENTS, Hub
-from csiwatch.live.link import Link
+from csiwatch.live.link import TICK_S, Link
 from csiwatch.live.outputs.log import EventLog
 from csiwatch.live.outputs.outbox import Outbox
 from csiwatch.live.outputs.recorder import Recorder
@@ -199,7 +200,9 @@ class Monitor(Hub):
             self._spawn(port.run, self._stop)
         for link in self.links.values():
             self._spawn(link.read, self._stop)
-        watchers = [self._spawn(self._watch, link) for link in self.links.values()]
+        radios = [link for link in self.links.values() if link.source.lossy]
+        groups = [radios, *([link] for link in self.links.values() if not link.source.lossy)]
+        watchers = [self._spawn(self._watch_in_turn, links) for links in groups if links]
         self._cleanup.callback(self._shut_down, self._spawn(self._keep_time, watchers), helpers)
 
     def _spawn(self, work: Callable[..., None], *arguments: object) -> Thread:
@@ -216,9 +219,15 @@ class Monitor(Hub):
         thread.start()
         return thread
 
-    def _watch(self, link: Link) -> None:
+    def _watch_in_turn(self, links: list[Link]) -> None:
+        """Radios share a thread: each after the first finds the code in the processor's cache."""
+        for _ in zip_longest(*map(self._watch, links)):
+            if links[0].source.lossy:
+                self._stop.wait(TICK_S)
+
+    def _watch(self, link: Link) -> Iterator[None]:
         try:
-            link.watch(self._stop)
+            yield from link.watch(self._stop)
         except (CsiwatchError, OSError) as error:
             if len(self.links) == 1:
                 self._bad_input = InputError(f"{link.name}: {error}")

@@ -38,12 +38,11 @@ class Waterfall:
             self.motions[-1] = self.motions[-1][0], event.time_s
 
     def add(self, chunk: Recording, score: float) -> None:
-        slots = chunk.times // COLUMN_S
-        newest = self._columns[-1].slot if self._columns else -math.inf
-        step = math.ceil(chunk.csi.shape[1] / _MOST_ROWS)
-        for index in np.flatnonzero(np.diff(slots, prepend=newest) > 0)[-COLUMNS:]:
-            packet = chunk.csi[index, ::step].copy()
-            self._columns.append(Column(int(slots[index]), score, packet))
+        slots, step = chunk.times // COLUMN_S, math.ceil(chunk.csi.shape[1] / _MOST_ROWS)
+        newest = max(self._columns[-1].slot if self._columns else -math.inf, slots[-1] - COLUMNS)
+        while (index := slots.searchsorted(newest, "right")) < len(slots):
+            newest = slots[index]
+            self._columns.append(Column(int(newest), score, chunk.csi[index, ::step].copy()))
 
     def after(self, slot: float) -> list[dict[str, Any]]:
         """The later columns. `levels` are amplitudes, in hundredths of the packet's mean."""

@@ -49,6 +49,9 @@ class Webhook:
     def offer(self, event: Event) -> bool:
         return not self._ntfy or event.notification is not None
 
+    def wake(self, event: Event) -> None:
+        """The outbox does that."""
+
     @property
     def unsent(self) -> int:
         return len(self.outbox)

@@ -26,6 +26,7 @@ from csiwatch.live.trouble import logger
 
 BYSTANDER_S = 10.0
 """A board that was heard beside a link's own for this long is another, and never replaces it."""
+SOCKET_BUFFER_BYTES = 4 << 20
 _FORGOTTEN_S = 60.0
 _MOST_PEERS = 256
 _BATCH = 256
@@ -97,7 +98,7 @@ class SharedPort:
         self.socket = bind(host, port, socket.SOCK_DGRAM)
         self.socket.setblocking(False)
         with suppress(OSError):  # Linux caps the size; other systems refuse it
-            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4 << 20)
+            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, SOCKET_BUFFER_BYTES)
         self._source = source if port else f"udp://{address_of(self.socket)}"
         self._links: list[BoardSource] = []
         self._senders: set[str | None] = set()

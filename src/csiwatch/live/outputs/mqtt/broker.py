@@ -1,6 +1,8 @@
 """Connections to an MQTT broker."""
 
 import secrets
+import select
+import socket
 import ssl
 import time
 from collections.abc import Callable, Iterator
@@ -80,8 +82,12 @@ def _check_welcome(client: Client, userdata: Any, flags: Any, reason: ReasonCode
         raise BrokerError(f"the broker refuses: {str(reason).lower()}")
 
 
-def exchange(client: Client) -> None:
-    if client.loop(0.1):
+def exchange(client: Client, wait_s: float = 0.1, *bells: socket.socket) -> None:
+    """Read and write, once the broker is ready for it, a bell is rung or `wait_s` is over."""
+    connection = client.socket()
+    if connection and not (isinstance(connection, ssl.SSLSocket) and connection.pending()):
+        select.select([connection, *bells], [connection] * client.want_write(), [], wait_s)
+    if client.loop_read() or client.loop_write() or client.loop_misc():
         raise BrokerError("the connection to the broker was lost")
 
 

@@ -66,6 +66,10 @@ class LinkPublisher(Publisher):
         self._motions += event.kind == "motion_start"
         return event.kind == "walk"
 
+    def concerns(self, event: Event) -> bool:
+        is_of_room = event.kind in ("presence", "walk") and event.link in self._room.links
+        return is_of_room or event.link == self._name
+
     def announcements(self) -> dict[str, Payload]:
         topics, self._health_at = self._topics, -math.inf
         found = {
@@ -157,6 +161,9 @@ class HomePublisher(Publisher):
 
     def offer(self, event: Event) -> bool:
         return event.kind == "alarm"
+
+    def concerns(self, event: Event) -> bool:
+        return True
 
     def announcements(self) -> dict[str, Payload]:
         topics, has_site = self._topics, self._hub.residents is not None

@@ -1,8 +1,10 @@
 """One device's connection to the broker, which a subclass fills with its messages."""
 
 import json
+import socket
 import time
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from threading import Event as Flag
 from typing import Any
 
@@ -26,6 +28,9 @@ SUBSCRIBE_S = 1.5
 class Publisher(ABC):
     """Each device has a connection of its own, because a connection has only one last will."""
 
+    review_every_s = 0.5
+    """For states that change without an event, such as an occupancy whose hold time ends."""
+
     def __init__(self, broker: Broker, hub: Hub, name: str, topics: Topics, outbox: Outbox) -> None:
         self.outbox, self.trouble = outbox, Trouble(f"{name}: MQTT")
         self._broker, self._hub, self._name, self._topics = broker, hub, name, topics
@@ -35,6 +40,7 @@ class Publisher(ABC):
         self._announced: frozenset[str] | None = None
         self._announcements: dict[str, str] = {}
         self._announced_at = 0.0
+        self._ringer: socket.socket | None = None
 
     @property
     def unsent(self) -> int:
@@ -42,6 +48,10 @@ class Publisher(ABC):
 
     @abstractmethod
     def offer(self, event: Event) -> bool: ...
+
+    @abstractmethod
+    def concerns(self, event: Event) -> bool:
+        """Whether an event may have changed what this device says."""
 
     @abstractmethod
     def announcements(self) -> dict[str, Payload]:
@@ -67,13 +77,26 @@ class Publisher(ABC):
     def note_home_assistant(self, *, is_online: bool, is_news: bool) -> None:  # noqa: B027
         """Its status, which is no news if the broker retained it."""
 
+    def wake(self, event: Event) -> None:
+        if self._ringer and self.concerns(event):
+            with suppress(OSError):  # it has been rung often enough, or the run is over
+                self._ringer.send(b"!")
+
     def run(self, stop: Flag) -> None:
+        bell, ringer = socket.socketpair()
+        with bell, ringer:
+            bell.setblocking(False)
+            ringer.setblocking(False)
+            self._ringer = ringer
+            self._keep_connected(stop, bell)
+
+    def _keep_connected(self, stop: Flag, bell: socket.socket) -> None:
         delays = retry_delays()
         while True:
             began = time.monotonic()
             try:
                 with self._broker.connect(self._topics / "status") as client:
-                    self._serve(client, stop)
+                    self._serve(client, stop, bell)
                 if self._is_taken:
                     self.trouble.report("another csiwatch has this name on the broker: rename one")
             except BrokerError as error:
@@ -83,7 +106,7 @@ class Publisher(ABC):
             if stop.wait(next(delays)):
                 return
 
-    def _serve(self, client: Client, stop: Flag) -> None:
+    def _serve(self, client: Client, stop: Flag, bell: socket.socket) -> None:
         self._is_taken, self._retained, self._announced = False, {}, None
         self.note_connection()
         client.on_message = self._on_message
@@ -99,7 +122,9 @@ class Publisher(ABC):
             if is_last:
                 confirm(client, client.publish(self._topics / "status", "offline", 1, True))
                 return
-            exchange(client)
+            exchange(client, self.review_every_s, bell)
+            with suppress(BlockingIOError):
+                bell.recv(4096)
 
     def _update(self, client: Client) -> None:
         if self._announced != (names := self._hub.names()):
