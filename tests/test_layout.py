@@ -14,7 +14,7 @@ TOP_TO_BOTTOM = [
     *("site", "home", "offline", "pipeline"),
     *("identity", "presence_detection", "motion", "signal", "simulation", "formats", "batch"),
     *("events", "recording", "preview"),
-    *("intervals", "arrays", "replacing", "compiled", "lanes", "methods", "errors"),
+    *("intervals", "arrays", "blas", "replacing", "compiled", "lanes", "methods", "errors"),
 ]
 FILES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): file

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from csiwatch.arrays import Floats
+from csiwatch.blas import one_blas_thread
 from csiwatch.errors import InputError
 from csiwatch.identity.gait import traits
 from csiwatch.identity.movement import MotionMeasures, measure_movement
@@ -90,6 +91,7 @@ class Features:
             raise InputError(f"the stored features of a walk are damaged ({error})") from error
 
 
+@one_blas_thread
 def describe(walk: Walk, *, link: str = "") -> Features:
     """The features of a walk that `link` saw."""
     stretch = max(walk.duration / LONGEST_S, 1)  # keeps the features of any interval small

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,24 +93,31 @@ class GaitModel:
         `lenient` gives them the benefit of the doubt: it may be a day unlike the learnt ones, and
         the length of a walk or two may mislead.
         """
-        mean = np.mean(np.quantile(traits.astype(float), [0.3, 0.5, 0.7], axis=0), axis=0)
+        mean = _middle_weights(len(traits)) @ np.sort(traits.astype(float), axis=0)
         visit = self.between_visits
         if lenient:
             visit = visit + _DAYS * _PRIOR_WEIGHT / (_PRIOR_WEIGHT + np.sum(self.visits - 1))
         stay = self.between_walks / len(traits) + visit
         anybody = stay + self.between_people * (1 + 1 / len(self.names))
-        from_anybody = mean - self.usual.mean(axis=0)
-        used, odds = self.used, {}
+        used = self.used
         if lenient and len(traits) < SURE_OF_LENGTH:
             used = used[used != _DURATION]
-        for name, usual, walks, visits in zip(
-            self.names, self.usual, self.walks, self.visits, strict=True
-        ):
-            own = stay + self.between_walks / walks + visit / visits
-            odds[name] = _log_density(mean - usual, own, used) - _log_density(
-                from_anybody, anybody, used
-            )
-        return odds
+        walks, visits = self.walks[:, None, None], self.visits[:, None, None]
+        own = stay + self.between_walks / walks + visit / visits
+        densities = _log_density(mean - self._centres, np.concatenate([own, [anybody]]), used)
+        return dict(zip(self.names, (densities[:-1] - densities[-1]).tolist(), strict=True))
+
+    @cached_property
+    def _centres(self) -> Floats:
+        """Each person's, and then anybody's."""
+        return np.vstack([self.usual, self.usual.mean(axis=0)])
+
+
+@cache
+def _middle_weights(count: int) -> Floats:
+    """Those of sorted values in the mean of three middle quantiles."""
+    places = np.multiply([0.3, 0.5, 0.7], count - 1)
+    return np.asarray(np.maximum(1 - np.abs(np.arange(count) - places[:, None]), 0).mean(axis=0))
 
 
 def _steady_traits(
@@ -138,9 +146,9 @@ def _blend(prior: Floats, offsets: Floats, freedom: int) -> Floats:
     return np.asarray((_PRIOR_WEIGHT * prior + offsets.T @ offsets) / (_PRIOR_WEIGHT + freedom))
 
 
-def _log_density(offset: Floats, covariance: Floats, used: Indices) -> float:
-    """Of Student's t, without its constant."""
-    offset, covariance = offset[used], covariance[np.ix_(used, used)]
-    square = offset @ np.linalg.solve(covariance, offset)
+def _log_density(offset: Floats, covariance: Floats, used: Indices) -> Floats:
+    """Of Student's t, without its constant, for each `[..., trait]`."""
+    offset, covariance = offset[..., used], covariance[..., used[:, None], used]
+    square = np.vecdot(offset, np.linalg.solve(covariance, offset[..., None])[..., 0])
     spread = np.linalg.slogdet(covariance)[1]
-    return float(-(spread + (_FREEDOM + len(used)) * np.log1p(square / _FREEDOM)) / 2)
+    return np.asarray(-(spread + (_FREEDOM + len(used)) * np.log1p(square / _FREEDOM)) / 2)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -53,6 +54,7 @@ class LinkModel:
         self._gait = GaitModel.fit(known) if known else None
         self.known = tuple(known)
         self._learnt: dict[RoomState, _Learnt] = {}
+        self._usual = cache(lambda state: UsualWalk.of(state.walks[-_SIGNATURE_WALKS:]))
 
     def clue(self, walk: Features) -> Clue:
         states = {name: self._nearest_state(name, walk) for name in self.known}
@@ -71,7 +73,7 @@ class LinkModel:
             )
             for name, own in learnt.items()
         }
-        usual = self.usual_walks(walk)
+        usual = {name: self._usual(state) for name, state in states.items()}
         unfit = {name: reason for name, own in usual.items() if (reason := own.why_not(walk))}
         stranger, not_a_walk = self._corrected(walk, states)
         if not_a_walk:
@@ -100,11 +102,12 @@ class LinkModel:
         )
 
     def usual_walks(self, near: Features) -> dict[str, UsualWalk]:
-        states = {name: self._nearest_state(name, near) for name in self.known}
-        return {name: UsualWalk.of(it.walks[-_SIGNATURE_WALKS:]) for name, it in states.items()}
+        return {name: self._usual(self._nearest_state(name, near)) for name in self.known}
 
     def _nearest_state(self, name: str, walk: Features) -> RoomState:
         """A stray walk or two do not hide a state that is learnt well and is near too."""
+        if len(self._states[name]) == 1:
+            return self._states[name][0]
         return min(
             self._states[name],
             key=lambda state: (

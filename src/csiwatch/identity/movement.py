@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter1d
 
 from csiwatch.arrays import TINY, Floats
+from csiwatch.compiled import kernel
 from csiwatch.identity.walks import Walk
 from csiwatch.signal.gain import unit_mean
 from csiwatch.signal.resampling import spaced_evenly
@@ -72,28 +73,62 @@ def _retracing(course: Floats, rate: float) -> float:
     length = max(round(_SNIPPET_S * rate), _SNIPPET_SAMPLES)
     if len(course) < 2 * length:
         return 0.0
-    snippets = sliding_window_view(_evened(course), length, axis=0)
-    snippets = snippets - snippets.mean(axis=2, keepdims=True)
-    snippets /= np.linalg.norm(snippets, axis=(1, 2), keepdims=True) + TINY
-    forward, backward = (
-        each.reshape(len(snippets), -1).astype(np.float32)
-        for each in (snippets, snippets[..., ::-1])
-    )
-    apart = np.abs(np.subtract.outer(*[np.arange(len(snippets))] * 2))
-    near = (apart >= length) & (apart <= length + _REACH_S * rate)
-    matches = np.maximum(forward @ forward.T, forward @ backward.T)
-    return float(np.median(matches.max(axis=1, where=near, initial=0)))
+    evened = _evened(course)
+    running = np.vstack([np.zeros_like(evened[:1]), evened.cumsum(axis=0)])
+    sums = running[length:] - running[:-length]
+    products, of_means = evened @ evened.T, sums / length @ sums.T
+    powers = np.convolve(products.diagonal(), np.ones(length), "valid") - of_means.diagonal()
+    farthest = int(length + _REACH_S * rate)
+    return float(np.median(_best_matches(products, of_means, np.sqrt(np.abs(powers)), farthest)))
+
+
+@kernel(vectorised=True)
+def _best_matches(products: Floats, of_means: Floats, norms: Floats, farthest: int) -> Floats:
+    """Each snippet's highest correlation with a near one, run either way, that it does not overlap.
+
+    `products` are those of all samples, and `of_means` what two snippets' means add to theirs.
+    """
+    count = len(norms)
+    length = len(products) - count + 1
+    best, forward, backward = np.zeros(count), np.zeros(count), np.zeros(count)
+    for first in range(count - length):
+        start = first + length
+        near = min(first + farthest + 1, count) - start
+        for step in range(length):
+            ahead = products[first + step, start + step :]
+            mirrored = products[first + step, start + length - 1 - step :]
+            for offset in range(near):
+                forward[offset] += ahead[offset]
+                backward[offset] += mirrored[offset]
+        for offset in range(near):
+            second = start + offset
+            common = max(forward[offset], backward[offset]) - of_means[first, second]
+            match = common / (norms[first] * norms[second] + TINY)
+            best[first], best[second] = max(best[first], match), max(best[second], match)
+            forward[offset] = backward[offset] = 0
+    return best
 
 
 def _reversal(course: Floats, rate: float) -> float:
     quick = _evened(course - gaussian_filter1d(course, _SLOW_S * rate, axis=0))
     products = quick @ quick.T
-    first, second = np.triu_indices(len(quick), max(round(_TURN_S * rate), 1))
-    # Samples whose numbers have the same sum lie on either side of one turning point.
-    power = products.diagonal()
-    mirrored = np.bincount(first + second, 2 * products[first, second])
-    covered = np.bincount(first + second, power[first] + power[second])
-    return float(np.max(mirrored / np.sqrt(covered * power.sum() + TINY)))
+    mirrored, covered = _around_turns(products, max(round(_TURN_S * rate), 1))
+    return float(np.max(mirrored / np.sqrt(covered * products.trace() + TINY)))
+
+
+@kernel()
+def _around_turns(products: Floats, nearest: int) -> tuple[Floats, Floats]:
+    """Samples whose numbers have the same sum lie on either side of one turning point.
+
+    For each such sum, these are twice their products and their power.
+    """
+    count = len(products)
+    mirrored, covered = np.zeros(2 * count), np.zeros(2 * count)
+    for first in range(count):
+        for second in range(first + nearest, count):
+            mirrored[first + second] += 2 * products[first, second]
+            covered[first + second] += products[first, first] + products[second, second]
+    return mirrored, covered
 
 
 def _evened(course: Floats) -> Floats:

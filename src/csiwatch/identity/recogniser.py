@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from csiwatch.blas import one_blas_thread
 from csiwatch.errors import InputError
 from csiwatch.identity.features import Features, describe
 from csiwatch.identity.link_model import LinkModel
@@ -51,22 +52,28 @@ class Recogniser:
         return self.weigh(motion).verdict
 
     def weigh(self, motion: Recording | View) -> Evidence:
-        view = View.of(motion)
-        try:
-            evidence = self.weigh_walk(make_walk(view, self.packet_shapes), view.link)
-        except InputError as error:
-            return Evidence(*view.span, reason=str(error))
-        return replace(evidence, start=view.span[0], end=view.span[1])
+        return self.study(View.of(motion))[0]
 
-    def weigh_walk(self, walk: Walk, link: str = "") -> Evidence:
-        evidence = self.weigh_features(
-            describe(walk, link=link) if link else walk.derived(describe)
-        )
+    @one_blas_thread
+    def study(self, view: View) -> tuple[Evidence, tuple[Walk, Features] | None]:
+        """The evidence, and what `examine` would give if the view may be learnt."""
+        try:
+            walk = make_walk(view, self.packet_shapes)
+            features = describe(walk, link=view.link)
+            evidence = self.weigh_walk(walk, features)
+        except InputError as error:
+            return Evidence(*view.span, reason=str(error)), None
+        evidence = replace(evidence, start=view.span[0], end=view.span[1])
+        return evidence, None if why_not_a_walk(features) else (walk, features)
+
+    def weigh_walk(self, walk: Walk, features: Features | None = None) -> Evidence:
+        evidence = self.weigh_features(features or walk.derived(describe))
         if not (evidence.clues and self.network and self.network.packet_shape == walk.packet_shape):
             return evidence
         opinion = self.network.opinion(walk)
         return replace(evidence, clues=[replace(evidence.clues[0], network=opinion)])
 
+    @one_blas_thread
     def weigh_features(self, walk: Features) -> Evidence:
         link = self._link_model(walk)
         if reason := why_not_a_walk(walk, link.usual_walks(walk).values() if link else ()):

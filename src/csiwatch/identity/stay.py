@@ -75,7 +75,7 @@ class Stay:
         if verdict.verdict != "undecided" and self._decided not in (None, answer):
             self._walks.clear()  # somebody else has come
             self._decided = None
-        if verdict.verdict != "stranger":
+        if verdict.verdict != "stranger" and self._walks:
             verdict = walk.after(self._walks)
         if verdict.verdict != "undecided":
             self._decided = verdict.verdict, verdict.person

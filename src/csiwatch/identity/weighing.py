@@ -24,7 +24,7 @@ _LENT = 0.2  # the most that earlier walks weigh, so that nobody slips in behind
 
 @dataclass(frozen=True)
 class Limits:
-    """On a walk's excess. `python -m benchmarks.identity limits` shows how they were chosen."""
+    """On a walk's excess. `python -m benchmarks.identity limits` measures others."""
 
     near: float = 0.33
     """Up to here a walk is named, if no other resident shows that more is safe."""
