@@ -182,6 +182,17 @@ def test_a_room_is_blind_once_all_its_links_are_down(mode, reports):
     assert len(play.of("blind")) == len(play.of("watched")) == reports
 
 
+def test_a_restart_neither_repeats_a_blind_room_nor_forgets_it():
+    play = Play()
+    for _ in range(2):
+        play.send("signal_lost", "attic")
+        play.wait(2 * BLIND_S)
+        play.restart()
+    assert (len(play.of("blind")), play.of("watched")) == (1, [])
+    play.wait(1)
+    assert len(play.of("watched")) == 1
+
+
 def test_any_links_presence_counts_and_empty_takes_all_that_watch():
     play = Play()
     for link, state in zip("abcab", ["empty", "empty", "still", "moving", "empty"], strict=True):

@@ -20,6 +20,7 @@ class SavedRoom(Struct, frozen=True):
     seen_s_ago: float | None = None
     last_walk: str | None = None
     """Its event's id. The walker's name is stored only there."""
+    is_reported_blind: bool = False
 
 
 class SavedHouse(Struct, frozen=True):
@@ -105,6 +106,7 @@ class House:
                 _finite(now - room.occupancy.moved_at),
                 _finite(now - room.occupancy.seen_at),
                 room.last_walk.id if room.last_walk else None,
+                room.is_reported_blind,
             )
             for name, room in self.rooms.items()
         }
@@ -122,6 +124,7 @@ class House:
             occupancy, room = self.rooms[name].occupancy, saved.rooms[name]
             occupancy.moved_at = saved_at - _or_never(room.moved_s_ago)
             occupancy.seen_at = saved_at - _or_never(room.seen_s_ago)
+            self.rooms[name].is_reported_blind = room.is_reported_blind
 
 
 def _finite(seconds: float) -> float | None:

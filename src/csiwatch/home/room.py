@@ -19,6 +19,7 @@ class WatchedRoom:
         presence: `moving`, `still`, `empty` or `unknown`.
         moving: The `motion_start` of each link that sees motion now.
         last_walk: The latest walk that got a verdict.
+        is_reported_blind: A `blind` event was its last word, so `watched` is due and no other.
     """
 
     def __init__(self, name: str, links: Sequence[str], now: float, *, hold_s: float = 0) -> None:
@@ -33,7 +34,7 @@ class WatchedRoom:
         self._doubted_until: dict[str, float] = {}  # links that were lost while they saw somebody
         self._sightings, self._still_since = Sightings(), now
         self._latest = Event("", links[0], 0.0)
-        self._watched_at, self._is_reported_blind = now, False
+        self._watched_at, self.is_reported_blind = now, False
 
     @property
     def is_watched(self) -> bool:
@@ -76,11 +77,11 @@ class WatchedRoom:
         events = self._review_presence(now)
         if self._watching:
             self._watched_at = now
-            if self._is_reported_blind:
+            if self.is_reported_blind:
                 events.append(self._event("watched"))
-            self._is_reported_blind = False
-        elif is_armed and not self._is_reported_blind and now >= self._watched_at + BLIND_S:
-            self._is_reported_blind = True
+            self.is_reported_blind = False
+        elif is_armed and not self.is_reported_blind and now >= self._watched_at + BLIND_S:
+            self.is_reported_blind = True
             events.append(self._event("blind"))
         return events
 
