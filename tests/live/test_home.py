@@ -147,6 +147,7 @@ def test_a_blind_room_and_an_alarm_reach_a_phone_through_ntfy(receiver, monkeypa
     with running(Feed(), webhook=receiver.url, webhook_format="ntfy") as monitor:
         monitor.until("blind")
         monitor.home.take(walk_event("stranger"))
+        monitor.flush()
     texts = [text.partition(" (")[0] for text in receiver.accepted]
     assert texts == ["No link is watching hall", "Alarm: a stranger walked in hall"]
     assert [headers["Priority"] for _, headers in receiver.requests] == ["high", "urgent"]

@@ -102,6 +102,7 @@ def test_states_follow_the_link_and_a_dead_radio_is_unavailable(broker):
             feed.send(None)
             heard.until(signal="OFF")
             monitor.home.take(stranger := walk_event("stranger"))
+            monitor.flush()
             assert heard.walks(1) == [
                 {"event_type": "stranger", "room": "hall", **stranger.as_dict()}
             ]
@@ -199,6 +200,7 @@ def test_forget_clears_the_broker_or_says_that_it_could_not(broker, site, cli):
     broker.start()
     with listening(broker) as heard, running(Feed(), mqtt=broker.url, site=site) as monitor:
         monitor.home.take(walk_event("resident", "Ada"))
+        monitor.flush()
         heard.until(last_walker="Ada", **{f"{HOME}/status": "online"})
     csiwatch.Site(site).add_residents("Ben")
     assert "cleared from the MQTT broker too" in cli("forget", "ada", "--site", site).err
@@ -213,6 +215,7 @@ def test_forget_clears_a_link_that_the_settings_no_longer_have(broker, site, cli
     broker.start()
     with listening(broker) as heard, running(Feed(), mqtt=broker.url, site=site) as monitor:
         monitor.home.take(walk_event("resident", "Ada"))
+        monitor.flush()
         heard.until(last_walker="Ada")
     renamed = load_config(["porch=-"], mqtt=broker.url, site=site, dashboard="off")
     with parts.watching(renamed, sources={"porch": Feed()}):
@@ -237,6 +240,7 @@ def test_a_restarted_broker_gets_the_state_and_the_alerts_it_missed(broker, monk
         feed.send(PACKETS.between(0, 9))
         monitor.until("motion_start")
         monitor.home.take(stranger := walk_event("stranger"))
+        monitor.flush()
         broker.start()
         # Home Assistant comes back after the monitor has, and announces itself.
         eventually(lambda: not len(monitor._receivers[0].outbox))
@@ -283,6 +287,7 @@ def test_a_forgotten_name_leaves_the_broker(broker, site):
     broker.start()
     with listening(broker) as heard, running(Feed(), mqtt=broker.url, site=site) as monitor:
         monitor.home.take(walk_event("resident", "Ada"))
+        monitor.flush()
         heard.until(last_walker="Ada")
         csiwatch.Site(site).forget("Ada")
         heard.until(last_walker="None")

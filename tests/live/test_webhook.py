@@ -126,6 +126,7 @@ def test_a_walk_that_awaited_json_does_not_stop_ntfy(receiver, tmp_path, no_fare
     receiver.answer = lambda event: 503
     with running(Feed(), webhook=receiver.url, site=tmp_path) as monitor:
         monitor.home.take(walk_event("stranger"))
+        monitor.flush()
     receiver.answer = lambda event: 200
     with running(Feed(), webhook=receiver.url, site=tmp_path, webhook_format="ntfy") as monitor:
         eventually(lambda: monitor._crash or not monitor._receivers[0].unsent)

@@ -34,17 +34,26 @@ SAVE_EVERY_S = 60.0
 RANGES = {"sensitivity": (0.1, 10.0), "hold_s": (0.0, 3600.0)}
 """What a page or Home Assistant may set."""
 
-Publish = Callable[[Sequence[Event], SavedMonitor | None], None]
+Hold = Callable[[Sequence[Event], SavedMonitor | None], None]
 
 
 class LiveHome:
     """Any thread may call this. Others may read `house`, but change it only through here.
 
+    It gives events to `hold`, and calls `flush` for a user's change. Those of links, verdicts and
+    ticks wait until their caller flushes.
+
     Attributes:
         values: The present `sensitivity/LINK` and `hold_s/ROOM`.
     """
 
-    def __init__(self, config: Config, pipelines: Mapping[str, Pipeline], publish: Publish) -> None:
+    def __init__(
+        self,
+        config: Config,
+        pipelines: Mapping[str, Pipeline],
+        hold: Hold,
+        flush: Callable[[], None],
+    ) -> None:
         self.residents: Residents | None = None
         self._clock, self._lock = HomeClock(), Lock()
         self.house = House(
@@ -56,7 +65,7 @@ class LiveHome:
             pets=config.pets,
         )
         self.values: dict[str, float] = {}
-        self._pipelines, self._publish = pipelines, publish
+        self._pipelines, self._hold, self._flush = pipelines, hold, flush
         self._configured, self._configured_mode = config.adjustable(), config.mode
         self._taught_as = {link.name: config.taught_as(link.name) for link in config.links}
         self._broker = _address_of(config)
@@ -100,10 +109,12 @@ class LiveHome:
             if config.mode and config.mode != self._configured_mode:
                 self._configured_mode = config.mode
                 events += self.house.set_mode(config.mode, self.now())
+        self._flush()
 
     def set_mode(self, mode: Mode) -> None:
         with self._changing() as events:
             events += self.house.set_mode(mode, self.now())
+        self._flush()
 
     def adjust(self, setting: str, name: str, value: float, *, of_room: bool = False) -> None:
         """Set a room's `hold_s`, or the `sensitivity` of a link or of all links `of_room`."""
@@ -116,6 +127,7 @@ class LiveHome:
             raise InputError(f"{setting} is from {low:g} to {high:g}")
         with self._changing():
             self._set(dict.fromkeys(keys, float(value)))
+        self._flush()
 
     def take(self, event: Event) -> None:
         """An event of a link, from that link's thread."""
@@ -157,19 +169,22 @@ class LiveHome:
 
     @contextmanager
     def _changing(self) -> Iterator[list[Event]]:
-        """The events that the block adds are published in order, along with the new state."""
+        """The events that the block adds are held in order, along with the new state."""
         events: list[Event] = []
         with self._lock:
             yield events
             state = self._state_to_save()
             if events or state:
-                self._publish(events, state)
+                self._hold(events, state)
             walks = self.house.due_walks(self.now())
         self._submit(walks)
 
     def _state_to_save(self) -> SavedMonitor | None:
         house, now = self.house, self.now()
-        rooms = [(it.presence, it.last_walk and it.last_walk.id) for it in house.rooms.values()]
+        rooms = [
+            (it.presence, it.is_reported_blind, it.last_walk and it.last_walk.id)
+            for it in house.rooms.values()
+        ]
         essence = house.alarm.mode, house.alarm.state, rooms, {**self.values}, {**self._configured}
         if essence == self._saved and time.monotonic() < self._saved_at + SAVE_EVERY_S:
             return None
@@ -208,7 +223,7 @@ class LiveHome:
         walk = replace(walk, details={**walk.details, **judged}, person=verdict.person)
         # Not `_changing`: this is the judging thread, which must not wait for its own queue.
         with self._lock:
-            self._publish(self.house.take(walk, self.now()), self._state_to_save())
+            self._hold(self.house.take(walk, self.now()), self._state_to_save())
 
 
 def _address_of(config: Config) -> BrokerAddress | None:

@@ -57,7 +57,7 @@ class Hub:
             )
             for link in config.links
         }
-        self.home = LiveHome(config, self.pipelines, self._publish_together)
+        self.home = LiveHome(config, self.pipelines, self._hold, self.flush)
         self.links: dict[str, Link] = {}
         self.ports: dict[str, SharedPort] = {}
         self.waterfalls = {link.name: Waterfall() for link in config.links}
@@ -67,6 +67,8 @@ class Hub:
         self._receivers: list[Output] = []
         self._settings_trouble = Trouble("settings")
         self._deliver, self._publishing = deliver, Lock()
+        self._held: list[Event] = []
+        self._held_state: SavedMonitor | None = None
 
     @property
     def residents(self) -> Residents | None:
@@ -83,11 +85,21 @@ class Hub:
 
     def publish(self, event: Event) -> None:
         """For an event that no room or alarm needs to hear of."""
-        self._publish_together([event], None)
+        self._hold([event], None)
+        self.flush()
 
-    def _publish_together(self, events: Sequence[Event], state: SavedMonitor | None) -> None:
-        """Events are stored before anybody hears of them."""
+    def _hold(self, events: Sequence[Event], state: SavedMonitor | None) -> None:
+        """The events of one batch share a transaction, which costs far more than an event."""
         with self._publishing:
+            self._held += events
+            self._held_state = state or self._held_state
+
+    def flush(self) -> None:
+        """Publish the events that are held. They are stored before anybody hears of them."""
+        with self._publishing:
+            events, state, self._held, self._held_state = self._held, self._held_state, [], None
+            if not (events or state):
+                return
             routes = [(it, [to.outbox for to in self._receivers if to.offer(it)]) for it in events]
             if self._log:
                 self._log.add_together(

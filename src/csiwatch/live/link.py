@@ -139,6 +139,10 @@ class Link:
         return time.monotonic() - self._watched_at > STALLED_S
 
     @property
+    def has_backlog(self) -> bool:
+        return self._inbox.has_backlog
+
+    @property
     def dropped(self) -> int:
         """Packets lost to overload; those dropped as bytes are estimated from the mean size."""
         share = (

@@ -44,9 +44,12 @@ class Monitor(Hub):
         reload: Reads the settings again; an edited mode, sensitivity or hold time takes effect.
 
     Example:
-        >>> with Monitor(load_config(["hall=/dev/ttyUSB0"])) as monitor:  # doctest: +SKIP
-        ...     for event in monitor.events():
-        ...         print(event.kind, event.time_s)
+        >>> from csiwatch.live.config import load_config
+        >>> from csiwatch.simulation import Home
+        >>> Home(5).walk(0, still_s=4).write("hall.dat")
+        >>> with Monitor(load_config(["hall=hall.dat"])) as monitor:
+        ...     [event.kind for event in monitor.events()]
+        ['motion_start', 'presence', 'motion_end', 'presence']
     """
 
     def __init__(
@@ -223,7 +226,10 @@ class Monitor(Hub):
         """Radios share a thread: each after the first finds the code in the processor's cache."""
         for _ in zip_longest(*map(self._watch, links)):
             if links[0].source.lossy:
+                self.flush()
                 self._stop.wait(TICK_S)
+            elif not links[0].has_backlog:  # or else the next tick does it, for many batches
+                self.flush()
 
     def _watch(self, link: Link) -> Iterator[None]:
         try:
@@ -245,8 +251,10 @@ class Monitor(Hub):
             watcher.join(home.TICK_S)
             while watcher.is_alive():
                 self.home.tick([name for name, link in self.links.items() if link.is_stalled])
+                self.flush()
                 watcher.join(home.TICK_S)
         self.home.finish(for_good=not self._stop.is_set())
+        self.flush()
         self._ended.set()
         self._unread.put(None)
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from queue import Queue
+from queue import Empty, Queue
 from threading import Event as Flag
 from threading import Thread
 
@@ -19,6 +20,7 @@ from csiwatch.live.trouble import Trouble, logger
 from csiwatch.site.site import Site
 
 LEARN_EVERY_S = 10.0
+_KEEP_EVERY_S = 0.5  # walks that follow each other sooner share a transaction
 _MOST_WAITING = 64  # walks; only a replayed file comes faster than they are judged
 
 OnVerdict = Callable[[Verdict | None], object]
@@ -38,6 +40,7 @@ class Residents:
             logger.info(f"{folder} has no residents yet, so walks get no verdict")
         self.enrolment = GuidedEnrolment(self.site, monitor)
         self._closing = Flag()
+        self._has_unkept, self._keep_at = False, 0.0
         self._waiting: Queue[Callable[[], None] | None] = Queue(_MOST_WAITING)
         self._crash: Exception | None = None
         for work in (self._judge, self._learn):
@@ -57,26 +60,17 @@ class Residents:
 
     def submit(
         self, views: Sequence[View], *, event: str, unix: float, room: str, on_verdict: OnVerdict
-    ) -> Flag:
-        """Have a walk judged, and get a flag that is set once `on_verdict` has been called.
-
-        The verdict is None if the site is empty or an enrolment takes the walk.
-        """
-        judged = Flag()
-
-        def announce(verdict: Verdict | None) -> None:
-            on_verdict(verdict)
-            judged.set()
-
-        self._waiting.put(partial(self._consider, views, event, unix, room, announce, judged))
-        return judged
+    ) -> None:
+        """Have a walk judged. The verdict is None if the site is empty or an enrolment takes it."""
+        self._waiting.put(partial(self._consider, views, event, unix, room, on_verdict))
 
     def wait(self) -> None:
-        """Until every submitted walk has its verdict and is stored."""
+        """Until every submitted walk has its verdict."""
         self._waiting.join()
 
     def close(self) -> None:
         if not self._closing.is_set():
+            self._waiting.put(self._keep)
             self._waiting.put(None)
             self.wait()
             self._closing.set()
@@ -84,13 +78,24 @@ class Residents:
             raise self._crash
 
     def _judge(self) -> None:
-        while job := self._waiting.get():
-            try:
-                job()
-            except Exception as error:
-                self._crash = error
+        while job := self._next_job():
+            self._attempt(job)
             self._waiting.task_done()
         self._waiting.task_done()
+
+    def _next_job(self) -> Callable[[], None] | None:
+        if self._has_unkept:
+            if (early_s := self._keep_at - time.monotonic()) > 0:
+                with suppress(Empty):
+                    return self._waiting.get(timeout=early_s)
+            self._attempt(self._keep)
+        return self._waiting.get()
+
+    def _attempt(self, job: Callable[[], None]) -> None:
+        try:
+            job()
+        except Exception as error:
+            self._crash = error
 
     def _learn(self) -> None:
         while not self._crash:
@@ -109,24 +114,24 @@ class Residents:
                 return
 
     def _consider(
-        self,
-        views: Sequence[View],
-        event: str,
-        unix: float,
-        room: str,
-        announce: OnVerdict,
-        judged: Flag,
+        self, views: Sequence[View], event: str, unix: float, room: str, on_verdict: OnVerdict
     ) -> None:
         self.refresh()
-        if self.enrolment.collect(views, room) or not self.people:
-            announce(None)
-            return
+        verdict = None
+        if not self.enrolment.collect(views, room) and self.people:
+            try:
+                verdict = self.site.observe(views, event=event, unix=unix, room=room, later=True)
+            except (CsiwatchError, OSError) as error:
+                verdict = undecided(views[0], str(error))
+        on_verdict(verdict)
+        self._has_unkept = self._has_unkept or verdict is not None
+
+    def _keep(self) -> None:
+        self._has_unkept = False
         try:
-            self.site.observe(views, event=event, unix=unix, room=room, on_verdict=announce)
+            self.site.keep_observed()
         except (CsiwatchError, OSError) as error:
-            if judged.is_set():
-                self._keeping_trouble.report(error)
-            else:
-                announce(undecided(views[0], str(error)))
+            self._keeping_trouble.report(error)
         else:
             self._keeping_trouble.clear()
+        self._keep_at = time.monotonic() + _KEEP_EVERY_S

@@ -1,6 +1,8 @@
 """Judged walks, which are kept for a while so that they can still become lessons."""
 
+from collections.abc import Sequence
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from csiwatch.site import at_home, people, walks
 
@@ -14,22 +16,23 @@ _IS_JUDGED = "label IS NULL AND batch_id IS NULL"
 _IS_LESSON = "source != 'enrolment'"
 
 
-def keep(
-    database: Connection,
-    views: walks.Examined,
-    named: str | None,
-    *,
-    event: str,
-    unix: float,
-    room: str,
-) -> None:
-    """Store a walk under its event's id, with whom it was taken for and who was alone at home."""
-    alone = at_home.read(database).alone(unix)
-    known_id, alone_id = (name and people.find(database, name) for name in (named, alone))
-    place = {"visit": walks.day_of(unix), "unix": unix, "room": room}
-    place["at_door"] = bool(alone and at_home.has_just_come(database, alone, unix))
-    walks.insert(database, views, event=event, known_id=known_id, alone_id=alone_id, **place)
-    prune(database, unix)
+class JudgedWalk(NamedTuple):
+    views: walks.Examined
+    named: str | None
+    event: str
+    unix: float
+    room: str
+
+
+def keep(database: Connection, judged: Sequence[JudgedWalk]) -> None:
+    """Store each under its event's id, with whom it was taken for and who was alone at home."""
+    for views, named, event, unix, room in judged:
+        alone = at_home.read(database).alone(unix)
+        known_id, alone_id = (name and people.find(database, name) for name in (named, alone))
+        place = {"visit": walks.day_of(unix), "unix": unix, "room": room}
+        place["at_door"] = bool(alone and at_home.has_just_come(database, alone, unix))
+        walks.insert(database, views, event=event, known_id=known_id, alone_id=alone_id, **place)
+    prune(database, judged[-1].unix)
 
 
 def prune(database: Connection, now: float) -> None:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from sqlite3 import Connection
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from csiwatch.errors import InputError
 from csiwatch.formats.inputs import Input, chunks_of
 from csiwatch.identity.prospects import prospects
-from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.stay import Evidence, Stay, combine_views, judge_in_turn
 from csiwatch.identity.tffiid.calibration import Trained
 from csiwatch.identity.tffiid.settings import Settings
@@ -64,10 +64,12 @@ class Site:
         encoder: `"auto"` is the light encoder, until `train` finds TFF-IID better.
 
     Example:
-        >>> site = Site("home")
-        >>> site.enroll("Ada", recordings)
-        >>> for walk in site.identify(evening):
-        ...     print(walk.start, walk.verdict, walk.person)
+        >>> from csiwatch.simulation import Home
+        >>> home, site = Home(5), Site("home")
+        >>> site.enroll("Ada", [home.walk(0, take=n).record() for n in range(10)]).added
+        10
+        >>> [(it.verdict, it.person) for it in site.identify(home.walk(0, take=10).record())]
+        [('resident', 'Ada')]
     """
 
     def __init__(self, folder: str | PathLike[str], *, encoder: EncoderName = "auto") -> None:
@@ -76,7 +78,9 @@ class Site:
         self.folder = Path(folder)
         self._memory = Memory(self.folder, encoder)
         self._learner = Learner(self.folder, self._memory)
+        self._keeping = Lock()
         self._stays: dict[str, tuple[Stay, float]] = {}
+        self._unkept: list[judged.JudgedWalk] = []
 
     def people(self) -> list[Resident]:
         """The residents, in the order of enrolment."""
@@ -168,7 +172,7 @@ class Site:
 
     def judge(self, walk: Motion) -> Verdict:
         """The verdict on one walk by itself. Nothing is stored."""
-        return _weigh(self.serving().recogniser, walk).verdict
+        return combine_views([*map(self.serving().recogniser.weigh, views_of(walk))]).verdict
 
     def observe(
         self,
@@ -177,30 +181,35 @@ class Site:
         event: str,
         unix: float | None = None,
         room: str = "",
-        on_verdict: Callable[[Verdict], object] | None = None,
+        later: bool = False,
     ) -> Verdict:
         """Judge a walk along with those just before it in `room`, and keep it to learn from.
 
         Args:
             event: The id by which `correct` finds the walk.
             unix: When it happened; by default, now.
-            on_verdict: Is called before the walk is stored, which may be slow or fail.
+            later: Leave storing the walk, which may be slow or fail, to `keep_observed`.
         """
         unix = time.time() if unix is None else unix
         stay, last = self._stays.get(room, (Stay(), unix))
         stay = stay if abs(unix - last) < STAY_PAUSE_S else Stay()
         self._stays[room] = stay, unix
-        recogniser = self.serving().recogniser
-        verdict = stay.add(_weigh(recogniser, walk))
-        if on_verdict:
-            on_verdict(verdict)
-        try:
-            views = learnable(views_of(walk), recogniser.packet_shapes)
-        except InputError:
-            return verdict
-        with transaction(self.folder, write=True, wait_s=_KEEPING_WAIT_S) as database:
-            judged.keep(database, views, verdict.person, event=event, unix=unix, room=room)
+        studies = [*map(self.serving().recogniser.study, views_of(walk))]
+        verdict = stay.add(combine_views([evidence for evidence, _ in studies]))
+        if views := [examined for _, examined in studies if examined]:
+            with self._keeping:
+                self._unkept.append(judged.JudgedWalk(views, verdict.person, event, unix, room))
+        if not later:
+            self.keep_observed()
         return verdict
+
+    def keep_observed(self) -> None:
+        """Store the walks that were observed with `later`, all at once. A failure loses them."""
+        with self._keeping:
+            unkept, self._unkept = self._unkept, []
+        if unkept:
+            with transaction(self.folder, write=True, wait_s=_KEEPING_WAIT_S) as database:
+                judged.keep(database, unkept)
 
     def correct(
         self,
@@ -297,7 +306,3 @@ class Site:
             pass
         with transaction(self.folder, write=True, scrub=scrub) as database:
             yield database
-
-
-def _weigh(recogniser: Recogniser, motion: Motion) -> Evidence:
-    return combine_views([*map(recogniser.weigh, views_of(motion))])

@@ -72,6 +72,10 @@ class Inbox:
             joined += [b"".join(run)] if kind is bytes else run
         return [piece for piece in joined if piece != b""]
 
+    @property
+    def has_backlog(self) -> bool:
+        return self._size >= _BATCH_BYTES
+
     def close(self) -> None:
         """Nobody will take any more, so the reader must not wait."""
         with self._changed:
@@ -79,4 +83,4 @@ class Inbox:
             self._changed.notify_all()
 
     def _is_urgent(self) -> bool:
-        return self._size >= _BATCH_BYTES or self._pieces[-1:] == [Break.END]
+        return self.has_backlog or self._pieces[-1:] == [Break.END]
