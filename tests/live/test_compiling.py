@@ -5,8 +5,6 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-import pytest
-
 from csiwatch import Site
 from csiwatch.formats.datagrams import stamped
 from csiwatch.simulation import writers

@@ -66,10 +66,10 @@ class Site:
     Example:
         >>> from csiwatch.simulation import Home
         >>> home, site = Home(5), Site("home")
-        >>> site.enroll("Ada", [home.walk(0, take=n).record() for n in range(10)]).added
-        10
-        >>> [(it.verdict, it.person) for it in site.identify(home.walk(0, take=10).record())]
-        [('resident', 'Ada')]
+        >>> for person, name in enumerate(["Ada", "Ben"]):
+        ...     _ = site.enroll(name, [home.walk(person, take=n).record() for n in range(10)])
+        >>> [(it.verdict, it.person) for it in site.identify(home.timeline(60).record())]
+        [('resident', 'Ada'), ('undecided', None), ('undecided', None)]
     """
 
     def __init__(self, folder: str | PathLike[str], *, encoder: EncoderName = "auto") -> None:
