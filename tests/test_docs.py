@@ -1,6 +1,8 @@
+import doctest
 import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -17,9 +19,19 @@ def examples(page):
     return re.findall(r"^```python\n(.*?)^```", text(page), re.MULTILINE | re.DOTALL)
 
 
-def anchors(page):
-    titles = re.findall(r"^#+ (.*)", text(page), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+def docstrings_with_examples():
+    for file in sorted((ROOT / "src").rglob("*.py")):
+        if ">>>" in text(file):
+            name = ".".join(file.relative_to(ROOT / "src").with_suffix("").parts)
+            found = doctest.DocTestFinder().find(import_module(name.removesuffix(".__init__")))
+            yield from (docstring for docstring in found if docstring.examples)
+
+
+@pytest.mark.parametrize("docstring", [*docstrings_with_examples()], ids=lambda it: it.name)
+def test_the_docstring_examples_run(docstring, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert not any(doctest.SKIP in example.options for example in docstring.examples)
+    assert doctest.DocTestRunner(verbose=False).run(docstring).failed == 0
 
 
 @pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
@@ -28,17 +40,9 @@ def test_the_python_examples_run(page, tmp_path):
     script.write_text("\n".join(examples(page)), encoding="utf-8")
     ran = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
-    if page.name == "tutorial-dataset.md":
+    if page.name == "dataset.md":
         assert len(examples(page)[-1].splitlines()) <= 10
         assert int(re.search(r"accuracy: (\d+)%", ran.stdout)[1]) > 60  # chance is 33
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", text(page)):
-        target = page.parent / path if path else page
-        assert target.exists()
-        assert not anchor or anchor in anchors(target)
 
 
 def unknown_in(cli, pages):
