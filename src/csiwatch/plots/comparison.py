@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from csiwatch.formats.labels import Span
-from csiwatch.plots.panels import draw_amplitude, time_panels
+from csiwatch.plots.panels import AMPLITUDE_TITLE, draw_amplitude, time_panels
 from csiwatch.recording import Recording
 
 _COLOURS = ("#56b4e9", "#7fcba4", "#e69f00", "#cc79a7", "#b0b0b0")
@@ -14,7 +14,7 @@ _COLOURS = ("#56b4e9", "#7fcba4", "#e69f00", "#cc79a7", "#b0b0b0")
 
 def draw(recording: Recording, tracks: Mapping[str, Sequence[Span]]) -> Figure:
     """Each track is a row of bars. A label has the same colour in every row."""
-    titles = ["Change of amplitude on each subcarrier", "Who moved, and when"]
+    titles = [AMPLITUDE_TITLE, "Who moved, and when"]
     figure, (above, below), _ = time_panels(recording, titles)
     draw_amplitude(above, recording)
     draw_tracks(below, tracks)

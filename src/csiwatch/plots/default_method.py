@@ -9,7 +9,7 @@ from csiwatch.plots import panels
 from csiwatch.recording import Recording
 
 _TITLES = (
-    "Amplitude, against each subcarrier's median",
+    panels.AMPLITUDE_TITLE,
     "Change from the nearest frames",
     "Score and intervals",
 )
@@ -62,12 +62,8 @@ def _draw_scores(panel: Axes, explanation: Explanation) -> None:
 
 def _draw_histogram(side: Axes, beside: Axes, explanation: Explanation) -> None:
     scores = np.maximum(explanation.frames.scores, _LEAST_SCORE)
-    low, high = beside.get_ylim()
-    counts, edges = np.histogram(scores, np.geomspace(low, high, 40))
-    side.set_visible(True)
-    side.stairs(counts, edges, orientation="horizontal", fill=True, color=panels.CURVE_COLOUR)
-    side.axhline(1, color=panels.THRESHOLD_COLOUR, linewidth=0.9, ls="--")
-    side.set(yscale="log", ylim=(low, high), xscale="log", xlabel="Frames", yticks=[])
-    side.xaxis.set_major_formatter("{x:g}")
+    counts, edges = np.histogram(scores, np.geomspace(*beside.get_ylim(), 40))
+    side.set_yscale("log")
+    panels.draw_histogram(side, counts, edges, threshold=1)
+    side.set(xlabel="Frames", yticks=[])
     side.set_xlim(left=0.5)
-    side.minorticks_off()

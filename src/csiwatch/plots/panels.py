@@ -22,6 +22,7 @@ MOTION_COLOUR = "#e69f00"
 THRESHOLD_COLOUR = "#c1272d"
 CURVE_COLOUR = "#1f3b57"
 GAP_COLOUR = "#d0d0d0"
+AMPLITUDE_TITLE = "Amplitude, against each subcarrier's median"
 
 _COLUMNS = 1500
 _LEFT, _RIGHT, _TOP, _BOTTOM, _BETWEEN = 0.085, 0.92, 0.68, 0.55, 0.42  # shares, then inches
@@ -116,10 +117,26 @@ def draw_intervals(
     panel: Axes, intervals: Sequence[Interval], gaps: Sequence[Interval], *, threshold: float
 ) -> None:
     """The threshold, shading for motion and gaps, and a legend. Call it after `draw_curve`."""
-    panel.axhline(threshold, color=THRESHOLD_COLOUR, linewidth=0.9, ls="--", label="threshold")
+    draw_threshold(panel, threshold, label="threshold")
     for spans, colour, label in ((intervals, MOTION_COLOUR, "motion"), (gaps, GAP_COLOUR, "gap")):
         shade(panel, [(span.start, span.duration) for span in spans], colour, label)
     draw_legend(panel)
+
+
+def draw_threshold(panel: Axes, level: float, *, label: str | None = None) -> None:
+    panel.axhline(level, color=THRESHOLD_COLOUR, linewidth=0.9, ls="--", label=label)
+
+
+def draw_histogram(
+    side: Axes, counts: NDArray[Any], edges: NDArray[Any], *, threshold: float
+) -> None:
+    """On its side, so that it shares the scale of the panel beside it."""
+    side.set_visible(True)
+    side.stairs(counts, edges, orientation="horizontal", fill=True, color=CURVE_COLOUR)
+    draw_threshold(side, threshold)
+    side.set(ylim=(edges[0], edges[-1]), xscale="log")
+    side.xaxis.set_major_formatter("{x:g}")
+    side.minorticks_off()
 
 
 def shade(panel: Axes, bars: Sequence[tuple[float, float]], colour: str, label: str) -> None:

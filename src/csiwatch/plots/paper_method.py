@@ -10,7 +10,7 @@ from csiwatch.plots import panels
 from csiwatch.recording import Recording
 
 _TITLES = (
-    "Amplitude, against each subcarrier's median",
+    panels.AMPLITUDE_TITLE,
     "Truncated density image",
     "Column mean and intervals",
 )
@@ -33,22 +33,10 @@ def draw(recording: Recording, analysis: Analysis) -> Figure:
 
 
 def _draw_histogram(side: Axes, analysis: Analysis) -> None:
-    """On its side, so that the image's colour bar is its axis."""
-    side.set_visible(True)
     edges = np.linspace(0, 1, len(analysis.histogram) + 1)
-    side.stairs(
-        100 * analysis.histogram,
-        edges,
-        orientation="horizontal",
-        fill=True,
-        color=panels.CURVE_COLOUR,
-    )
-    side.axhline(analysis.threshold, color=panels.THRESHOLD_COLOUR, linewidth=0.9, ls="--")
+    panels.draw_histogram(side, 100 * analysis.histogram, edges, threshold=analysis.threshold)
     side.set_title(f"Threshold {analysis.threshold:.2f}", loc="left", fontsize="medium")
-    side.set(ylim=(0, 1), xscale="log", xlabel="Share of image (%)", ylabel="Normalised density")
+    side.set(xlabel="Share of image (%)", ylabel="Normalised density", xticks=[0.01, 0.1, 1, 10])
     side.yaxis.tick_right()
     side.yaxis.set_label_position("right")
-    side.xaxis.set_major_formatter("{x:g}")
-    side.set_xticks([0.01, 0.1, 1, 10])
     side.set_xlim(left=0.004)
-    side.minorticks_off()

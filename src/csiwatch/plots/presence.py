@@ -14,7 +14,7 @@ from csiwatch.recording import Recording
 from csiwatch.signal.breathing_rhythm import STEP_S, WINDOW_S, breathing_waveform
 
 _TITLES = (
-    "Amplitude, against each subcarrier's median",
+    panels.AMPLITUDE_TITLE,
     "Rhythm and state",
     "Breathing rate",
     "The clearest breaths",
@@ -46,7 +46,7 @@ def _draw_states(panel: Axes, spans: Sequence[PresenceSpan], readings: Sequence[
     strengths = np.array([it.rhythm.strength if it.rhythm else np.nan for it in readings])
     times = [reading.time for reading in readings]
     panel.plot(times, strengths, ".-", color=panels.CURVE_COLOUR, linewidth=0.9, markersize=2)
-    panel.axhline(DEFAULT.found_strength, color=panels.THRESHOLD_COLOUR, linewidth=0.9, ls="--")
+    panels.draw_threshold(panel, DEFAULT.found_strength)
     highest = np.nanmax(strengths, initial=2 * DEFAULT.found_strength)
     panel.set(ylim=(0, 1.1 * highest), ylabel="Strength")
     panels.draw_legend(panel)

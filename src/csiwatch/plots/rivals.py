@@ -8,7 +8,7 @@ from csiwatch.recording import Recording
 
 
 def draw(recording: Recording, found: Thresholded) -> Figure:
-    titles = ("Amplitude, against each subcarrier's median", f"{found.name} and intervals")
+    titles = (panels.AMPLITUDE_TITLE, f"{found.name} and intervals")
     figure, (amplitude, result), _ = panels.time_panels(recording, titles)
     panels.draw_amplitude(amplitude, recording)
     panels.draw_curve(result, found.times, found.statistic, label="statistic")
