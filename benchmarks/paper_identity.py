@@ -10,18 +10,13 @@ from functools import cache
 from pathlib import Path
 from typing import get_args
 
-import numpy as np
 import torch
 
 from benchmarks.accuracy.page import rewrite, table
 from benchmarks.identity.sets import FIRST_SEED, MAIN, drawn
-from csiwatch.evaluation.identity import methods
+from csiwatch.evaluation.identity.judges import judges_for
 from csiwatch.evaluation.identity.protocol import FIGURES, Draw, Trial, mean_figures, shown
-from csiwatch.evaluation.identity.published import AsPublished
 from csiwatch.evaluation.identity.subjects import Subjects
-from csiwatch.identity.tffiid.inference import unit
-from csiwatch.identity.tffiid.settings import Settings
-from csiwatch.identity.tffiid.training import Trainer
 from csiwatch.methods import Variant
 from csiwatch.simulation import Home
 from csiwatch.simulation.month import Episode, Month
@@ -32,31 +27,15 @@ _OPEN_SET = ("balanced_accuracy", "auroc", "named", "false_accepts")
 
 
 def published(roster, seed):
-    controls = {name: methods.untrained(name, roster) for name in ("no walk", "light")}
-    return {"published": AsPublished(roster, seed=seed).judge(), **controls}
+    return judges_for(roster, published=["published"], seed=seed)
 
 
 def variants(roster, seed):
-    models = AsPublished(roster, seed=seed)
-    return {name: models.judge(name) for name in ("published", *get_args(Variant))}
+    return judges_for(roster, published=["published", *get_args(Variant)], seed=seed)
 
 
 def site(roster, seed):
-    trainer = Trainer(roster, Settings(seed=seed))
-    trainer.run()
-    network = trainer.calibrate()
-    return {
-        "light": methods.untrained("light", roster),
-        "light and network": methods.with_network(network, roster),
-        "network alone": methods.network_alone(network),
-        "cosine on fT": by_cosine(network.encoder.network, roster),
-    }
-
-
-def by_cosine(network, roster):
-    """The paper's distance. It has no limit here, so only its AUROC means something."""
-    means = unit(np.array([sum(map(network.embedding, own)) for own in roster.by_person()]))
-    return lambda walk: methods.Answer(score=float(max(means @ network.embedding(walk))))
+    return judges_for(roster, network=True, seed=seed)
 
 
 @cache
@@ -104,8 +83,6 @@ def section(options, name):
         runs = [trials(options, judges, protocol, number) for number in range(options.draws)]
         for method in runs[0]:
             means = mean_figures([run[method] for run in runs])
-            if method == "cosine on fT":
-                means = dict.fromkeys(means) | {"auroc": means["auroc"]}
             rows.append([protocol, method, len(runs), *(shown(it, means[it]) for it in figures)])
     return table(["Protocol", "Method", "Draws", *(FIGURES[it] for it in figures)], rows)
 

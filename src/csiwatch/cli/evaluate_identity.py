@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,11 +13,6 @@ from csiwatch.cli.options import Rate
 from csiwatch.cli.outputs import check_plot
 from csiwatch.errors import InputError, require_extra
 from csiwatch.methods import Variant
-
-if TYPE_CHECKING:
-    from csiwatch.identity.openset import SingleThreshold
-    from csiwatch.identity.roster import Roster
-    from csiwatch.identity.walks import Walk
 
 
 def evaluate_identity(
@@ -94,7 +89,8 @@ def evaluate_identity(
     Two controls stand beside the encoder. "Mean amplitude" sees only each subcarrier's mean, and
     "no walk" sees that in the first 2 % of a window's packets, which hold no step.
     """
-    from csiwatch.evaluation.identity import methods, protocol
+    from csiwatch.evaluation.identity import protocol
+    from csiwatch.evaluation.identity.judges import judges_for
     from csiwatch.evaluation.identity.subjects import entries_in, read_entries, split
 
     if plot:
@@ -117,20 +113,10 @@ def evaluate_identity(
     for draw in protocol.draws(
         subjects, residents=residents, strangers=strangers, count=count, seed=seed
     ):
-        roster = draw.roster(subjects)
-        judges: dict[str, methods.Judge] = {}
         if trains:
             notice(printable(f"training on {', '.join(draw.residents)}"))
-        if published:
-            from csiwatch.evaluation.identity.published import AsPublished
-
-            models = AsPublished(roster, seed=seed)
-            judges |= {name: models.judge(name) for name in published}
-        if encoder == "tffiid":
-            network = _train(roster)
-            judges["tffiid"] = methods.with_network(network, roster)
-            judges["network alone"] = methods.network_alone(network)
-        judges |= {name: methods.untrained(name, roster) for name in methods.UNTRAINED}
+        roster = draw.roster(subjects)
+        judges = judges_for(roster, published=published, network=encoder == "tffiid", seed=seed)
         for name, judge in judges.items():
             runs.setdefault(name, []).append(draw.trials(judge, subjects))
     means = {name: protocol.mean_figures(trials) for name, trials in runs.items()}
@@ -147,12 +133,3 @@ def evaluate_identity(
 
         matrix = confusion.draw(*protocol.confusion(runs[encoder]))
         save(matrix, plot, title=f"{encoder}, {count} draws")
-
-
-def _train(roster: Roster[Walk]) -> SingleThreshold:
-    from csiwatch.identity.tffiid.settings import Settings
-    from csiwatch.identity.tffiid.training import Trainer
-
-    trainer = Trainer(roster, Settings())
-    trainer.run()
-    return trainer.calibrate()
