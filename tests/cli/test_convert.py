@@ -79,3 +79,9 @@ def test_nothing_is_destroyed(cli, tmp_path):
         assert message in result.err
     assert good.read_bytes() == before
     assert sorted(path.name for path in tmp_path.iterdir()) == ["empty", "good.npz", "in"]
+
+
+def test_a_margin_without_clips_is_refused(cli, tmp_path):
+    ran = cli("convert", capture(tmp_path / "in"), tmp_path / "out.npz", "--margin", 3)
+    assert ran.status != 0
+    assert "need --clips" in ran.err

@@ -70,16 +70,16 @@ def convert(
     if not (to_folder or out.parent.is_dir()):
         raise InputError(f"{out}: there is no folder {out.parent}")
     files = find_captures([path])
-    if not clips and (labels or method != "default" or sensitivity != 1):
-        raise InputError("--labels, --method and --sensitivity need --clips")
+    if not clips and (labels or margin or method != "default" or sensitivity != 1):
+        raise InputError("--labels, --margin, --method and --sensitivity need --clips")
     cutter = None
     if clips:
-        from csiwatch.collection.captures import labels_by_file, load_labels
+        from csiwatch.collection.captures import CaptureLabels
         from csiwatch.collection.clips import ClipCutter
 
         cutter = ClipCutter(
             "labels" if labels else "motion",
-            labels_by_file(load_labels(labels, **reading), files) if labels else None,
+            CaptureLabels.load(labels, files, reading) if labels else None,
             method=method_named(method),
             sensitivity=sensitivity,
             margin_s=margin,

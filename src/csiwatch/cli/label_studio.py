@@ -16,7 +16,7 @@ from csiwatch.cli.options import LabelFile, reads_captures
 from csiwatch.formats.options import ReadOptions
 
 if TYPE_CHECKING:
-    from csiwatch.formats.labels import Labels
+    from csiwatch.collection.captures import CaptureLabels
 
 _CHANNELS = ("echo_db", "doppler_hz")
 _HOP_S = 0.1
@@ -38,7 +38,7 @@ def label_studio(
     jobs: Jobs = None,
 ) -> None:
     """Write tasks for Label Studio, with the given labels or else the found motion."""
-    from csiwatch.collection.captures import labels_by_file, load_labels
+    from csiwatch.collection.captures import CaptureLabels
     from csiwatch.formats.labels import document, label_studio
     from csiwatch.replacing import replacing
 
@@ -46,7 +46,7 @@ def label_studio(
         raise typer.BadParameter("the name must end in .json", param_hint="--output")
     layout = output.with_suffix(".xml")
     files = find_captures(paths, outputs=[output, layout])
-    known = labels_by_file(load_labels(labels, **reading), files) if labels else None
+    known = CaptureLabels.load(labels, files, reading) if labels else None
 
     def render(results: Results) -> Iterator[str]:
         used = {"motion", "still", *(offer or ())}
@@ -63,21 +63,17 @@ def label_studio(
     process(partial(_task, known, reading), files, render, output=output, jobs=jobs, scheduler=None)
 
 
-def _task(known: dict[str, Labels] | None, reading: ReadOptions, file: str) -> dict[str, Any]:
+def _task(known: CaptureLabels | None, reading: ReadOptions, file: str) -> dict[str, Any]:
     import numpy as np
 
     from csiwatch import signal
     from csiwatch.arrays import TINY
-    from csiwatch.collection.captures import absolute
     from csiwatch.formats import read
     from csiwatch.formats.labels import Labels, Span, document, label_studio
     from csiwatch.offline import segment
 
     recording = read(file, **reading)
-    if known is None:
-        spans = [*map(Span, segment(recording))]
-    else:
-        spans = known.get(absolute(file), Labels(file)).spans
+    spans = known.spans(file) if known else [*map(Span, segment(recording))]
     observed_s = recording.duration - sum(gap.duration for gap in recording.gaps())
     hop_s = max(_HOP_S, observed_s / _MOST_POINTS)
     times, hertz, power = signal.doppler(recording, hop_s=hop_s)

@@ -17,7 +17,7 @@ _OUR_BEGINNINGS = re.compile(
     | PK\x03\x04[\s\S]{26}csiwatch_dataset
     | (\d+\.\d{6}\t\d+\.\d{6}\tmotion\n)+[^\n]*\Z
     | (SPEAKER\ \S+\ 1\ \S+\ \S+\ <NA>\ <NA>\ motion\ <NA>\ <NA>\n)+[^\n]*\Z
-    | time,link,(room,)?event,time_s,
+    | time,link,event,time_s,
     | local\ time\ +link\ +event
     | \{"event":\ "\w+",\ "time_s":
     """,

@@ -18,7 +18,7 @@ from csiwatch.errors import InputError
 from csiwatch.formats.options import ReadOptions
 
 if TYPE_CHECKING:
-    from csiwatch.formats.labels import Labels
+    from csiwatch.collection.captures import CaptureLabels
 
 
 @reads_captures
@@ -33,11 +33,11 @@ def plot(
     jobs: Jobs = None,
 ) -> None:
     """Draw the amplitude, phase and Doppler of captures, under their labels if given."""
-    from csiwatch.collection.captures import labels_by_file, load_labels
+    from csiwatch.collection.captures import CaptureLabels
 
     check_plot(output)
     files = find_captures(paths, outputs=[output])
-    known = labels_by_file(load_labels(labels, **reading), files) if labels else None
+    known = CaptureLabels.load(labels, files, reading) if labels else None
     times = start, math.inf if end is None else end
     job = partial(_draw, PlotFiles.of(output, files), known, times, reading)
     process(
@@ -47,19 +47,18 @@ def plot(
 
 def _draw(
     plots: PlotFiles,
-    labels: dict[str, Labels] | None,
+    labels: CaptureLabels | None,
     times: tuple[float, float],
     reading: ReadOptions,
     file: str,
 ) -> dict[str, Any]:
-    from csiwatch.collection.captures import absolute
     from csiwatch.formats import read
     from csiwatch.plots.signals import draw
 
     whole = read(file, **reading)
     if not len(shown := whole.between(*times)):
         raise InputError(f"it has no packets then; its last is at {whole.times[-1]:.2f} s")
-    own = (labels or {}).get(absolute(file))
-    plots.save(draw(shown, own.spans if own else None), file)
-    unlabelled = ["the labels do not name it"] * (labels is not None and own is None)
+    spans = labels.spans(file) if labels and file in labels else None
+    plots.save(draw(shown, spans), file)
+    unlabelled = ["the labels do not name it"] * (labels is not None and spans is None)
     return {"notices": source_notices(whole.source) + unlabelled}

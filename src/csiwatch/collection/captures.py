@@ -3,16 +3,17 @@
 It must not import NumPy: a batch's workers can only be forked before that, and start later if not.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Unpack
 
 from csiwatch.batch import expand
 from csiwatch.errors import InputError
-from csiwatch.formats.labels import Labels, is_label_file, read_labels, table
+from csiwatch.formats.labels import Labels, Span, is_label_file, read_labels, table
 from csiwatch.formats.labels.pairing import pair_recordings
 from csiwatch.formats.options import ReadOptions
 
@@ -23,10 +24,11 @@ LabelSource = str | PathLike[str] | Sequence[Labels]
 DATASET_MARK = "csiwatch_dataset"
 _OTHER_SUFFIXES = {
     *(".md", ".rst", ".pdf", ".html", ".png", ".jpg", ".jpeg", ".svg", ".mp4", ".wav", ".xml"),
-    *(".py", ".pyc", ".m", ".ipynb", ".sh", ".json", ".toml", ".yaml", ".yml", ".ini", ".db"),
+    *(".py", ".pyc", ".m", ".ipynb", ".sh", ".toml", ".yaml", ".yml", ".ini", ".db"),
     *(".rttm", ".partial", ".datstp"),
 }
 _OTHER_NAMES = {"readme", "license", "licence"}
+_HEAD_BYTES, _FEWEST_NUMBERS = 1 << 16, 500  # JSON with fewer is settings or notes
 
 
 def may_be_capture(file: str) -> bool:
@@ -37,6 +39,10 @@ def may_be_capture(file: str) -> bool:
     if path.suffix.lower() == ".npz":
         with suppress(OSError), path.open("rb") as archive:
             return DATASET_MARK.encode() not in archive.read(64)
+    if path.suffix.lower() == ".json":
+        with suppress(OSError), path.open("rb") as document:
+            if len(re.findall(rb"\d+[,\]}\s]", document.read(_HEAD_BYTES))) < _FEWEST_NUMBERS:
+                return False
     return not is_label_file(path)
 
 
@@ -67,10 +73,25 @@ def load_labels(source: LabelSource, **reading: Unpack[ReadOptions]) -> Sequence
     return [read_packet_labels(file, **reading) for file in captures_in(path)]
 
 
-def labels_by_file(labels: Sequence[Labels], files: Sequence[str]) -> dict[str, Labels]:
-    """The labels of those `files` that have some, by the absolute path that a worker may get."""
-    paired = pair_recordings([Labels(absolute(file)) for file in files], labels)
-    return {file: replace(it, file=file) for file, it in paired.items()}
+@dataclass(frozen=True)
+class CaptureLabels:
+    """The labels of those captures that have some, by the absolute path that a worker may get."""
+
+    by_path: Mapping[str, Labels]
+
+    @classmethod
+    def load(
+        cls, source: LabelSource, files: Sequence[str], reading: ReadOptions
+    ) -> "CaptureLabels":
+        captures = [Labels(absolute(file)) for file in files]
+        paired = pair_recordings(captures, load_labels(source, **reading))
+        return cls({file: replace(it, file=file) for file, it in paired.items()})
+
+    def __contains__(self, file: str) -> bool:
+        return absolute(file) in self.by_path
+
+    def spans(self, file: str) -> list[Span]:
+        return self.by_path[absolute(file)].spans if file in self else []
 
 
 def absolute(file: str) -> str:

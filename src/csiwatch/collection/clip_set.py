@@ -15,11 +15,10 @@ from numpy.typing import NDArray
 from csiwatch import batch
 from csiwatch.collection.captures import (
     DATASET_MARK,
+    CaptureLabels,
     CapturePaths,
     LabelSource,
     captures_in,
-    labels_by_file,
-    load_labels,
 )
 from csiwatch.collection.clips import ClipCutter
 from csiwatch.collection.naming import name_by
@@ -189,7 +188,7 @@ class DatasetJob:
         for rule in [groups] if classes == "labels" else [groups, classes]:
             for file in files:
                 name_by(rule, file)
-        known = None if labels is None else labels_by_file(load_labels(labels, **reading), files)
+        known = None if labels is None else CaptureLabels.load(labels, files, reading)
         cutter = ClipCutter(cut, known, classes == "labels", reading=reading, **cutting)
         return DatasetJob(cutter, classes, groups, kind, length)
 

@@ -1,16 +1,16 @@
 """Cutting a capture into clips: at its motion, at its labels, or into windows."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, get_args
 
 import numpy as np
 
-from csiwatch.collection.captures import absolute
+from csiwatch.collection.captures import CaptureLabels
 from csiwatch.errors import InputError
 from csiwatch.formats import follow
-from csiwatch.formats.labels import Labels, Span
+from csiwatch.formats.labels import Span
 from csiwatch.formats.labels.packets import read_packet_labels
 from csiwatch.formats.options import ReadOptions
 from csiwatch.identity.cutting import packets_in
@@ -37,10 +37,10 @@ class Clips(NamedTuple):
 
 @dataclass(frozen=True)
 class ClipCutter:
-    """Its fields are the arguments of `dataset`, but `labels` is from `labels_by_file`."""
+    """Its fields are the arguments of `dataset`."""
 
     cut: CutAt = "motion"
-    labels: Mapping[str, Labels] | None = None
+    labels: CaptureLabels | None = None
     wants_labels: bool = False
     """For clips that are not cut at the labels: give each the one that covers most of it."""
     method: str | Finder = "default"
@@ -86,7 +86,7 @@ class ClipCutter:
     def _labels_of(self, file: str) -> list[Span]:
         if self.labels is None:
             return read_packet_labels(file, **self.reading).spans
-        return self.labels.get(absolute(file), Labels(file)).spans
+        return self.labels.spans(file)
 
     def _windows(self, span: Interval, whole: Interval) -> list[Interval]:
         start = max(span.start - self.margin_s, whole.start)

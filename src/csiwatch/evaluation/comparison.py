@@ -7,12 +7,11 @@ from typing import Unpack
 
 from csiwatch import batch
 from csiwatch.collection.captures import (
+    CaptureLabels,
     CapturePaths,
     LabelSource,
     absolute,
     captures_in,
-    labels_by_file,
-    load_labels,
 )
 from csiwatch.errors import InputError
 from csiwatch.evaluation.labelled import evaluate_labels
@@ -58,8 +57,8 @@ def compare(
         if len(methods) < len(listed):
             raise InputError("two methods have one name; give them titles in a dict")
     files = captures_in(paths)
-    true = labels_by_file(load_labels(truth, **reading), files)
-    files = [file for file in files if absolute(file) in true]
+    true = CaptureLabels.load(truth, files, reading)
+    files = [file for file in files if file in true]
     figures, notes = {}, list[str]()
     for method in methods.values():
         check_method(method)
@@ -69,7 +68,7 @@ def compare(
         if errors and len(errors) == len(files):
             raise InputError(errors[0])
         found = [outcome.value for outcome in outcomes if not outcome.error]
-        result = evaluate_labels([*true.values()], found, collar_s=collar_s, still=still)
+        result = evaluate_labels([*true.by_path.values()], found, collar_s=collar_s, still=still)
         figures[title], notes = result.total.figures(), [*notes, *errors, *result.notes]
     for note in dict.fromkeys(notes):
         logging.getLogger("csiwatch").warning("%s", note)
