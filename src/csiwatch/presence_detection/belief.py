@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from csiwatch.presence_detection.traces import Look, haste, look
+from csiwatch.presence_detection.traces import Profile, fast_ratio, static_profile
 from csiwatch.presence_detection.tuning import PresenceTuning
 from csiwatch.signal.band_frames import BandFrames
 
@@ -22,11 +22,11 @@ class Belief:
         self._held_until = self._doubted_until = self._moved_at = -math.inf
         self._breathing_s = 0.0  # seen since anybody could have left
         self._has_rested = False  # breathing was seen, and somebody has been there ever since
-        self._vacant: Look | None = None
+        self._vacant: Profile | None = None
 
     def note_entry(self, time: float) -> None:
         """Motion starts in an empty room."""
-        self._vacant = look(self._frames, until=time)
+        self._vacant = static_profile(self._frames, until=time)
 
     def note_motion(self, start: float, end: float) -> None:
         tuning, self._moved_at = self._tuning, end
@@ -63,7 +63,7 @@ class Belief:
 
     def _is_stir(self, start: float, end: float) -> bool:
         is_short = end - start < self._tuning.longest_stir_s
-        return is_short and haste(self._frames, start, end) < self._tuning.walking_haste
+        return is_short and fast_ratio(self._frames, start, end) < self._tuning.walking_fast_ratio
 
     def _renew_hold(self, time: float, strength: float) -> None:
         tuning, self.last_strength = self._tuning, strength
@@ -71,10 +71,10 @@ class Belief:
         self._held_until = max(self._held_until, time + hold_s)
         self._doubted_until = time + (1 + tuning.doubt_ratio) * hold_s
 
-    def _has_changed_since(self, vacant: Look, time: float) -> bool:
+    def _has_changed_since(self, vacant: Profile, time: float) -> bool:
         tuning = self._tuning
         if self._moved_at - vacant.time > tuning.arriving_s:
             return False
-        now = look(self._frames, until=time)
+        now = static_profile(self._frames, until=time)
         wander = tuning.body_shift_in_wanders * max(now.wander, vacant.wander)
         return now.shift_from(vacant) > max(tuning.body_shift, wander)

@@ -27,8 +27,8 @@ class PresenceTuning(NamedTuple):
     """After longer motion, breathing has to be found anew."""
     longest_stir_s: float = 4.5
     """Getting up and walking out takes longer than this, or has a..."""
-    walking_haste: float = 0.5
-    """...higher `traces.haste`. Any other motion leaves somebody who rests where they are."""
+    walking_fast_ratio: float = 0.5
+    """...higher `traces.fast_ratio`. Any other motion leaves somebody who rests where they are."""
     after_motion_s: float = 20.0
     """Somebody who moved is taken to be there for this long..."""
     after_rest_s: float = 28.0
@@ -46,7 +46,7 @@ class PresenceTuning(NamedTuple):
     doubt_ratio: float = 2.0
     """When a hold runs out and nobody was seen to leave, doubt lasts this many times as long."""
     quickest_exit_s: float = 3.0
-    """Hasty motion that is shorter than this ends a hold, but not the doubt."""
+    """Fast motion that is shorter than this ends a hold, but not the doubt."""
     body_shift: float = 0.025
     """Motion in an empty room that leaves the amplitudes changed by this share..."""
     body_shift_in_wanders: float = 4.0
