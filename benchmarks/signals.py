@@ -1,18 +1,16 @@
-"""How true and how fast `csiwatch.signal` is: `python -m benchmarks.signals [DATA]`."""
+"""How true `csiwatch.signal` is: `python -m benchmarks.signals [DATA]`."""
 
 import csv
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 
 import csiwatch
 from csiwatch import Recording, signal
-from csiwatch.simulation import ACTIONS, Home, trial
+from csiwatch.simulation import ACTIONS, trial
 from csiwatch.simulation.body import BELLY, draw_person
 from csiwatch.simulation.scenarios import random_stream
-from tests.signal import naive
 
 SEEDS = range(1_000_000, 1_000_060)
 
@@ -105,31 +103,6 @@ def simulated(radio, rate):
     print(f"  and for {sum(bool(signal.cadence(it.record())) for it in others)} other actions")
 
 
-def speeds():
-    recording = Home(0, rate=200).timeline(60, pause_s=(1, 2)).record()
-    calls = {
-        "amplitude": (lambda it: signal.amplitude(it, scaled=True), naive.scaled_amplitude),
-        "phase": (signal.phase, naive.phase),
-        "ratio": (signal.ratio, naive.ratio),
-        "clean": (signal.clean, naive.clean),
-        "resample": (lambda it: signal.resample(it, 150), lambda it: naive.resample(it, 150)),
-        "doppler": (signal.doppler, naive.doppler),
-        "speed": (lambda it: signal.speed(it, carrier_hz=5.32e9), naive.doppler),
-        "cadence": (signal.cadence, naive.doppler),
-    }
-    for name, pair in calls.items():
-        ours, plain = (min(cpu_seconds(call, recording) for _ in range(4)) for call in pair)
-        print(
-            f"{name:10} {1000 * ours:6.1f} ms a minute, {plain / ours:4.1f} times as fast as plain"
-        )
-
-
-def cpu_seconds(call, recording):
-    start = time.process_time()
-    call(recording)
-    return time.process_time() - start
-
-
 if __name__ == "__main__":
     data = Path(sys.argv[1] if sys.argv[1:] else Path(__file__).parents[2] / "shared" / "data")
     if data.is_dir():
@@ -137,4 +110,3 @@ if __name__ == "__main__":
         other_real_sets(data)
     for radio, rate in (("intel", 200), ("intel", 100), ("esp32", 100)):
         simulated(radio, rate)
-    speeds()

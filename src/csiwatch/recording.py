@@ -154,7 +154,8 @@ class Recording:
         """`[packet, rx, tx]`: which antennas and streams each packet has."""
         # One subcarrier settles nearly all of them, at a small part of the cost.
         measured: NDArray[np.bool_] = self.csi[:, self.csi.shape[1] // 3] != 0
-        unsure = ~measured.all(axis=(1, 2))
+        unsure = np.zeros(len(self), np.bool_)
+        unsure[np.flatnonzero(~measured) // math.prod(measured.shape[1:])] = True
         measured[unsure] = self.csi[unsure].any(axis=1)
         return measured
 

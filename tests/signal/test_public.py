@@ -9,6 +9,7 @@ import pytest
 
 import csiwatch
 from benchmarks.signals import hurried, lap_checks, true_approach
+from benchmarks.speed.signals import PAIRS
 from csiwatch import InputError, Recording, signal
 from csiwatch.simulation import Home, trial
 from tests.signal import naive
@@ -88,20 +89,37 @@ def test_phase_loses_the_line_of_each_packet_and_keeps_the_rest():
     assert found.subcarriers.tolist() == numbers.tolist()
 
 
-def test_the_functions_agree_with_plain_versions(walk):
+@pytest.mark.parametrize("name", PAIRS)
+@pytest.mark.parametrize("quarter_turns", [False, True])
+def test_the_functions_agree_with_the_benchmarks_plain_versions(name, quarter_turns):
+    walk = Home(1, rate=200).walk(0).record()
     walk = walk[walk.csi.all(axis=(1, 2, 3))]  # a zero has no phase and gives no ratio
-    assert np.isclose(signal.phase(walk), naive.phase(walk), atol=1e-3).mean() > 0.99
-    found = signal.ratio(walk, antennas=(0, 1))
-    np.testing.assert_allclose(found.csi[..., 0, 0], naive.ratio(walk, (0, 1), False), 1e-4)
-    np.testing.assert_allclose(signal.clean(walk), naive.clean(walk), atol=0.01)
-    np.testing.assert_allclose(signal.resample(walk, 170), naive.resample(walk, 170), atol=0.01)
-    ours, theirs = (
-        signal.doppler(walk, highest_hz=100),
-        naive.doppler(walk, undo_quarter_turns=False),
-    )
-    np.testing.assert_allclose(ours.hertz, theirs[1])
-    np.testing.assert_allclose(ours.times, theirs[0], atol=0.003)
-    assert np.corrcoef(ours.power.ravel(), theirs[2].ravel())[0, 1] > 0.9
+    if quarter_turns:
+        turns = 1j ** np.random.default_rng(0).integers(0, 4, (len(walk), 1, 3, 1))
+        walk = walk.with_values(walk.csi * turns)
+    ours, plain = (function(walk) for function in PAIRS[name])
+    if name == "doppler":
+        np.testing.assert_allclose(ours.times, plain[0])
+        np.testing.assert_allclose(ours.hertz, plain[1], atol=1e-9)
+        np.testing.assert_allclose(ours.power, plain[2], rtol=0.01)
+    elif name == "phase":  # in a deep fade, the two may unwrap differently
+        assert np.isclose(ours, plain, atol=1e-3).mean() > 0.99
+    else:
+        values = np.asarray(ours.values if name == "speed" else ours)
+        assert values.any()
+        np.testing.assert_allclose(values.reshape(np.shape(plain)), plain, rtol=1e-4, atol=1e-3)
+
+
+def test_a_zero_keeps_the_last_ratio_and_a_packet_without_an_antenna_is_left_out():
+    csi = np.random.default_rng(0).normal(3, 0.1, (200, 30, 4)).view(complex)
+    expected = csi[:, :, 0] / csi[:, :, 1]
+    for packet in range(5, 200, 5):  # at every place in a block
+        csi[packet, 7, packet % 2] = 0 if packet < 100 else np.nan
+        expected[packet, 7] = expected[packet - 1, 7]
+    csi[[33, 101, 102], :, 1] = 0
+    found = signal.ratio(csi, antennas=(0, 1), rate=1)
+    assert {*range(200)} - {*found.times} == {33, 101, 102}
+    np.testing.assert_allclose(found.csi[..., 0, 0], expected[found.times.astype(int)], 1e-5)
 
 
 def test_a_ratio_loses_a_radios_quarter_turns_but_not_a_fast_echos():

@@ -2,6 +2,7 @@
 
 `amplitude`, `phase`, `ratio`, `remove_gain`, `clean` and `resample` give a `Recording` again, so
 they can be chained: it has `times` and `subcarriers`, and `np.asarray` gives its values.
+A path takes the options of `csiwatch.read`.
 """
 
 from csiwatch.signal.antenna_ratio import ratio

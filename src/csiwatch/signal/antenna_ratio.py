@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import combinations
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
 from csiwatch.formats.inputs import Input, whole
 from csiwatch.formats.options import ReadOptions
 from csiwatch.recording import Recording
+from csiwatch.signal.division import count_quarter_turns, divide, times_heard
 from csiwatch.signal.gain import unit_mean
+from csiwatch.signal.polar import sizes_of
 
-_EXACT_QUARTERS, _ALIKE_ACROSS_BAND, _FEWEST_JUMPS = 0.12, 0.95, 3
+_FEWEST_JUMPS = 3
 _SAMPLE_PACKETS = 500  # enough to tell a weak antenna or a null subcarrier
 
 
@@ -56,6 +58,7 @@ def ratio(
     that lack either antenna.
 
     Args:
+        recording: A `Recording`, a path, or an array with `rate`.
         antennas: The numerator and the denominator, counted from 0. By default, the strongest two.
         tx: The stream, where `antennas` are given.
 
@@ -75,25 +78,19 @@ def ratio(
 
 
 def smooth_ratio(recording: Recording, pair: AntennaPair) -> Ratio:
-    """Undoes quarter turns only on a radio that has them, since a strong, fast echo turns too."""
+    """Undoes quarter turns only on a radio that has them, since a strong, fast echo turns too.
+
+    Its values lie in memory packet by packet.
+    """
     _check_pair(recording, pair)
-    earlier = _scattered(len(recording) - 1)
-    before, after = (
-        recording.csi[at, :, pair.numerator, pair.tx]
-        * recording.csi[at, :, pair.denominator, pair.tx].conj()
-        for at in (earlier, earlier + 1)
-    )
-    turns = np.nan_to_num(after * before.conj())
-    whole_turn = turns.sum(axis=1)
-    quarters = np.angle(whole_turn) / (np.pi / 2)
-    jumps = (np.abs(quarters) > 0.5) & (np.abs(quarters - np.rint(quarters)) < _EXACT_QUARTERS)
-    jumps &= np.abs(whole_turn) > _ALIKE_ACROSS_BAND * np.abs(turns).sum(axis=1)
-    return csi_ratio(recording, pair=pair, undo_quarter_turns=bool(jumps.sum() >= _FEWEST_JUMPS))
+    csi = _by_link(recording).astype(np.complex64, copy=False)
+    jumps = count_quarter_turns(csi, _scattered(len(csi) - 1), *_links(recording, pair))
+    return _divided(recording, pair, undo_quarter_turns=jumps >= _FEWEST_JUMPS)
 
 
 def choose_pair(recording: Recording) -> AntennaPair | None:
     """The pair whose weaker antenna is strongest, with the stronger one as the denominator."""
-    levels = _sample_amplitudes(recording).mean(axis=1)
+    levels = _sample_levels(recording)
     best, best_level = None, 0.0
     for tx in range(levels.shape[2]):
         weakest_first = np.argsort(levels[:, :, tx].sum(axis=0), kind="stable").tolist()
@@ -123,27 +120,14 @@ def csi_ratio(
     if pair is None:
         return relative_amplitude(recording)
     _check_pair(recording, pair)
-    packets, _, rx, tx = recording.csi.shape
-    subcarriers = _live_subcarriers(_sample_amplitudes(recording)[:, :, pair.denominator, pair.tx])
-    values = np.empty((len(subcarriers), packets), np.complex64)
-    used = np.zeros(packets, np.bool_)
-    columns = np.arange(recording.csi[0].size, dtype=np.uintp).reshape(-1, rx, tx)[subcarriers]
-    _divide(
-        recording.csi.reshape(packets, -1).astype(np.complex64, copy=False),
-        columns[:, pair.numerator, pair.tx].copy(),
-        columns[:, pair.denominator, pair.tx].copy(),
-        undo_quarter_turns,
-        values,
-        used,
-    )
-    return Ratio(values[:, : np.count_nonzero(used)], recording.times[used], pair, subcarriers)
+    found = _divided(recording, pair, undo_quarter_turns=undo_quarter_turns)
+    return replace(found, values=np.ascontiguousarray(found.values))
 
 
 def relative_amplitude(recording: Recording) -> Ratio:
     """The strongest antenna's amplitudes over each packet's mean, which cancels the gain."""
-    sample = _sample_amplitudes(recording)
-    rx, tx = np.unravel_index(sample.sum(axis=(0, 1)).argmax(), sample.shape[2:])
-    kept = _live_subcarriers(sample[:, :, rx, tx])
+    link = int(_sample_levels(recording).sum(axis=0).argmax())
+    kept, (rx, tx) = _live_subcarriers(recording, link), divmod(link, recording.csi.shape[3])
     amplitudes = np.abs(recording.csi[:, kept, rx, tx])
     scaled = unit_mean(amplitudes)
     usable = scaled.any(axis=1)
@@ -162,56 +146,42 @@ def _check_pair(recording: Recording, pair: AntennaPair) -> None:
         )
 
 
+@lru_cache(maxsize=4)
 def _scattered(packets: int) -> NDArray[np.intp]:
     """A sample. A fixed stride could fall in step with a sender that alternates streams."""
     golden_steps = np.arange(min(packets, _SAMPLE_PACKETS)) * 0.6180339887 % 1
-    return (golden_steps * packets).astype(np.intp)
+    return np.sort(golden_steps * packets).astype(np.intp)
 
 
-def _sample_amplitudes(recording: Recording) -> NDArray[np.float32]:
-    amplitudes = np.abs(recording.csi[_scattered(len(recording))])
-    amplitudes[~np.isfinite(amplitudes)] = 0
-    return np.asarray(amplitudes, np.float32)
+def _sample_levels(recording: Recording) -> NDArray[np.float32]:
+    """`[packet, rx, tx]`: the summed amplitudes of a sample."""
+    sizes = sizes_of(recording.csi.take(_scattered(len(recording)), axis=0))
+    sizes[~np.isfinite(sizes)] = 0
+    packets, subcarriers, rx, tx = sizes.shape
+    # As a product, since NumPy is slow to add along a middle axis.
+    adding = np.tile(np.eye(rx * tx, dtype=np.float32), (subcarriers, 1))
+    return (sizes.reshape(packets, len(adding)) @ adding).reshape(packets, rx, tx)
 
 
-def _live_subcarriers(amplitudes: NDArray[np.float32]) -> NDArray[np.intp]:
-    heard = np.count_nonzero(amplitudes, axis=0)
+def _live_subcarriers(recording: Recording, link: int) -> NDArray[np.intp]:
+    heard = times_heard(_by_link(recording), _scattered(len(recording)), link)
     return np.flatnonzero(heard > heard.max() / 2)
 
 
-@kernel(vectorised=True)
-def _divide(
-    csi: NDArray[np.complex64],
-    numerators: NDArray[np.uintp],
-    denominators: NDArray[np.uintp],
-    undo_quarter_turns: bool,
-    out: NDArray[np.complex64],
-    used: NDArray[np.bool_],
-) -> None:
-    """Mark in `used` the packets that have both antennas, and put their ratios first in `out`."""
-    ratio = np.zeros(len(out), np.complex64)
-    previous = np.zeros(len(out), np.complex64)
-    filled = 0
-    for packet in range(len(csi)):
-        agreement = np.complex64(0)
-        for row in range(len(out)):
-            below = csi[packet, denominators[row]]
-            product = csi[packet, numerators[row]] * below.conjugate()
-            power = below.real * below.real + below.imag * below.imag
-            ratio[row] = 0
-            if power > 0 and 0 < abs(product.real) + abs(product.imag) < np.inf:
-                ratio[row] = complex(product.real / power, product.imag / power)
-                agreement += product * previous[row].conjugate()
-                used[packet] = True
-        if not used[packet]:
-            continue
-        turn = np.complex64(1)
-        if undo_quarter_turns and abs(agreement.imag) > abs(agreement.real):
-            turn = np.complex64(-1j if agreement.imag > 0 else 1j)
-        elif undo_quarter_turns and agreement.real < 0:
-            turn = np.complex64(-1)
-        for row in range(len(out)):
-            if ratio[row] != 0:  # a value quantised to zero keeps the subcarrier's last ratio
-                previous[row] = ratio[row] * turn
-            out[row, filled] = previous[row]
-        filled += 1
+def _divided(recording: Recording, pair: AntennaPair, *, undo_quarter_turns: bool) -> Ratio:
+    above, below = _links(recording, pair)
+    kept = _live_subcarriers(recording, below)
+    csi = _by_link(recording).astype(np.complex64, copy=False)
+    rows, used = np.empty((len(csi), len(kept)), np.complex64), np.ones(len(csi), np.bool_)
+    divide(csi, kept.astype(np.uintp), above, below, undo_quarter_turns, rows, used)
+    return Ratio(rows[: np.count_nonzero(used)].T, recording.times[used], pair, kept)
+
+
+def _by_link(recording: Recording) -> NDArray[Any]:
+    packets, subcarriers, rx, tx = recording.csi.shape
+    return recording.csi.reshape(packets, subcarriers, rx * tx)
+
+
+def _links(recording: Recording, pair: AntennaPair) -> tuple[int, int]:
+    streams = recording.csi.shape[3]
+    return int(pair.numerator * streams + pair.tx), int(pair.denominator * streams + pair.tx)

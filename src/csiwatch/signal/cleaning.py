@@ -21,8 +21,9 @@ def clean(recording: Input, **reading: Unpack[ReadOptions]) -> Recording:
     """The same packets without spikes and with less noise: a Hampel filter, then wavelets.
 
     In a raw capture each packet has a random phase, so there the amplitude is cleaned and the
-    phase is kept. In a `ratio`, the real and the imaginary part are cleaned. Nothing is smoothed
-    across a gap, and an antenna that a packet lacks stays zero.
+    phase is kept. To clean phase, give it a `phase` or a `ratio`, whose real and imaginary parts
+    are cleaned. Nothing is smoothed across a gap of more than 1.5 s, and an antenna that a packet
+    lacks stays zero.
 
     Example:
         >>> spiked = np.ones((100, 4))

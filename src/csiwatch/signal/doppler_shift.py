@@ -3,13 +3,13 @@
 import logging
 import math
 from functools import cache
-from typing import Any, NamedTuple, Unpack
+from typing import NamedTuple, Unpack
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from csiwatch.arrays import LIGHT_M_S, TINY, Floats
+from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
 from csiwatch.formats.inputs import Input, whole
 from csiwatch.formats.options import ReadOptions
@@ -20,8 +20,9 @@ HIGHEST_HZ = 100.0  # a foot at 2.8 m/s, on 5 GHz
 FEWEST_SAMPLES = 6
 _MOST_SAMPLES = 2048
 _HIGHEST_RATE = 10_000.0
-_FRAMES_AT_ONCE = 256
+_VALUES_AT_ONCE = 1 << 15
 _UNEVEN, _PEAKED, _LOUD = 2.0, 5.0, 8.0  # mean power over the lower quartile; noise has 1.5
+_QUIET = 0.2  # the quantile of the frames
 _STEADYING_FRAMES = 4
 _GLITCH_FRAMES = 8  # one jump of the channel shows in fewer
 _LOW_BAND_HZ, _HIGH_BAND_HZ = 2.437e9, 5.32e9  # channels 6 and 64
@@ -49,9 +50,11 @@ def doppler(
     With two antennas and their phase, the ratio's spectrum is signed: a path that gets shorter
     by one wavelength a second shows at +1 Hz. Otherwise it is the spectrum of the amplitudes,
     and `hertz` starts at 0. What does not move is removed, and gaps have no frames. The unit of
-    power is the jitter between packets, so it differs between recordings.
+    power is the jitter between packets, so it differs between recordings. Only the packets with
+    the commonest antennas and streams are used.
 
     Args:
+        recording: A `Recording`, a path, or an array with `rate`.
         window_s: The length of a frame. Shifts are resolved to about 2 / `window_s` hertz.
         hop_s: The time from one frame to the next.
         highest_hz: By default half the packet rate, or 100 if that is less.
@@ -95,7 +98,11 @@ def speed(
     somebody's own speed only if they walk straight towards both or away. It is 0 where no echo
     stands out of the noise. The packet rate limits it to a quarter of a wavelength a packet.
 
+    It is the strongest shift of `doppler` times half the wavelength. It is no motion detector,
+    since a restless radio gives a speed in a still room too; `csiwatch.segment` is one.
+
     Args:
+        recording: A `Recording`, a path, or an array with `rate`.
         carrier_hz: The channel's frequency, which most captures don't state. Without it, 2.437e9
             is assumed for a radio like the ESP32 (one antenna, 40 MHz at most), else 5.32e9.
 
@@ -116,8 +123,8 @@ def speed(
     times, hertz, power = doppler(recording)
     # Squared, so that the trunk outweighs the limbs and the noise.
     weights = np.square(power / (power.max(axis=1, keepdims=True) + TINY)) + TINY
-    shift = weights @ np.abs(hertz) / weights.sum(axis=1)
-    lasts = _mean_around(is_moving(power), _GLITCH_FRAMES) > 0.5
+    shift = weights @ np.abs(hertz, dtype=np.float32) / weights.sum(axis=1, dtype=float)
+    lasts = _mean_around(is_moving(power)[:, None].astype(np.float32), _GLITCH_FRAMES)[:, 0] > 0.5
     return Speed(times, shift * lasts * LIGHT_M_S / carrier_hz / 2, carrier_hz)
 
 
@@ -127,36 +134,82 @@ def short_spectra(echoes: Echoes, rate: float, window_s: float, hop_s: float) ->
     if len(echoes.times) < size:
         return None
     taper = np.hanning(size + 2)[1:-1].astype(np.float32)
-    taper /= taper.sum()
-    frames = sliding_window_view(np.ascontiguousarray(echoes.values.T), size, axis=1)[:, ::hop]
-    power = np.empty((frames.shape[1], 2 * size), np.float32)
-    for first in range(0, len(power), _FRAMES_AT_ONCE):
-        some = frames[:, first : first + _FRAMES_AT_ONCE]
-        parts = np.fft.fft((some - some.mean(axis=2, keepdims=True)) * taper, 2 * size).view(
-            np.float32
-        )
-        squares = np.einsum("cth,cth->th", parts, parts)
-        power[first : first + _FRAMES_AT_ONCE] = squares[:, ::2] + squares[:, 1::2]
+    taper *= 2 * size / taper.sum()
+    series = np.ascontiguousarray(echoes.values.T, np.complex64)
+    power = np.empty(((len(echoes.times) - size) // hop + 1, 2 * size), np.float32)
+    at_once = min(_VALUES_AT_ONCE // (2 * size * len(series)) + 1, len(power))
+    padded = np.zeros((at_once, len(series), 2 * size), np.complex64)
+    for first in range(0, len(power), at_once):
+        rows = power[first : first + at_once]
+        frames = padded[: len(rows)]
+        _cut_frames(series.view(np.float32), first, hop, taper.repeat(2), frames.view(np.float32))
+        # Without a norm NumPy works in double precision, and takes nine times as long.
+        _add_powers(np.fft.fft(frames, norm="forward").view(np.float32), rows)
     times = echoes.times[::hop][: len(power)] + (size - 1) / 2 / rate
     hertz = np.arange(-size, size) * rate / (2 * size)
-    return Spectrogram(times, hertz, np.fft.fftshift(power, axes=1))
+    return Spectrogram(times, hertz, power)
+
+
+@kernel(vectorised=True, allocates=False)
+def _cut_frames(
+    series: NDArray[np.float32],
+    first: int,
+    hop: int,
+    taper: NDArray[np.float32],
+    out: NDArray[np.float32],
+) -> None:
+    """Tapered frames without their mean. All arrays have real and imaginary parts in turn."""
+    size = len(taper) // 2
+    for frame, component in np.ndindex(out.shape[:2]):
+        parts, row = series[component, 2 * (first + frame) * hop :], out[frame, component]
+        real = imaginary = np.float32(0)
+        for i in range(size):
+            real, imaginary = real + parts[2 * i], imaginary + parts[2 * i + 1]
+        real, imaginary = real / np.float32(size), imaginary / np.float32(size)
+        for i in range(size):
+            row[2 * i] = (parts[2 * i] - real) * taper[2 * i]
+            row[2 * i + 1] = (parts[2 * i + 1] - imaginary) * taper[2 * i + 1]
+
+
+@kernel(vectorised=True)
+def _add_powers(parts: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+    """Of `[frame, component, part]` over its components, with the negative shifts first."""
+    squares, half = np.empty(parts.shape[2], np.float32), out.shape[1] // 2
+    for frame in range(len(out)):
+        for i in range(len(squares)):
+            squares[i] = 0
+        for component in range(parts.shape[1]):
+            for i in range(len(squares)):
+                squares[i] += parts[frame, component, i] * parts[frame, component, i]
+        positive, negative = out[frame, half:], squares[2 * half :]
+        for i in range(half):
+            positive[i] = squares[2 * i] + squares[2 * i + 1]
+            out[frame, i] = negative[2 * i] + negative[2 * i + 1]
 
 
 def is_moving(power: Floats) -> NDArray[np.bool_]:
     """`[time]`. Noise has the same power at every shift, and an echo has not."""
-    power = np.exp(_mean_around(np.log(power + TINY), _STEADYING_FRAMES))
+    power = np.exp(_mean_around(np.log(power + TINY, dtype=np.float32), _STEADYING_FRAMES))
     quartile = np.partition(power, power.shape[1] // 4, axis=1)[:, power.shape[1] // 4]
     mean = power.mean(axis=1) - TINY
     # At a low packet rate an echo fills the band, and only the quiet frames show the noise.
-    is_loud = (mean > _LOUD * np.quantile(quartile, 0.2)) & (mean > _UNEVEN * quartile)
+    quiet = np.interp(_QUIET * (len(power) - 1), np.arange(len(power)), np.sort(quartile))
+    is_loud = (mean > _LOUD * quiet) & (mean > _UNEVEN * quartile)
     return np.asarray(is_loud | (mean > _PEAKED * quartile))
 
 
-def _mean_around(values: NDArray[Any], reach: int) -> Floats:
-    """Along the first axis."""
-    padded = values[np.arange(-reach, len(values) + reach).clip(0, len(values) - 1)]
-    shifted = (padded[at : at + len(values)] for at in range(2 * reach + 1))
-    return np.asarray(sum(shifted) / (2 * reach + 1))
+@kernel(vectorised=True)
+def _mean_around(values: NDArray[np.float32], reach: int) -> NDArray[np.float32]:
+    """Of `[time, column]` along time, with the first and the last row repeated."""
+    means = np.zeros(values.shape, np.float32)
+    for row in range(len(values)):
+        for other in range(row - reach, row + reach + 1):
+            within = np.uintp(min(max(other, 0), len(values) - 1))
+            for k in range(values.shape[1]):
+                means[row, k] += values[within, k]
+        for k in range(values.shape[1]):
+            means[row, k] /= np.float32(2 * reach + 1)
+    return means
 
 
 @cache

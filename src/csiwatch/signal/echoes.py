@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.arrays import TINY, Floats
+from csiwatch.compiled import kernel
 from csiwatch.recording import GAP_S, Recording
 from csiwatch.signal.antenna_ratio import AntennaPair, Ratio, relative_amplitude, smooth_ratio
+from csiwatch.signal.polar import sizes_of
 from csiwatch.signal.resampling import on_grid
 from csiwatch.signal.spectra import cosines
 
@@ -28,16 +30,16 @@ class Echoes(NamedTuple):
 
 def has_direction(recording: Recording) -> bool:
     """Whether there are two antennas with phase, whose ratio turns one way or the other."""
-    return recording.csi.dtype.kind == "c" and recording.measured[0].any(axis=1).sum() > 1
+    return recording.csi.dtype.kind == "c" and recording.csi[0].any(axis=(0, 2)).sum() > 1
 
 
 def usual_packets(recording: Recording) -> Recording:
     """The packets with the commonest antennas and streams. Other streams are other channels."""
     measured = recording.measured.reshape(len(recording), -1)
     layouts = measured @ 2.0 ** np.arange(measured.shape[1])
-    layouts[
-        ~np.isfinite(recording.csi.view(np.float32).reshape(len(recording), -1).sum(axis=1))
-    ] = 0
+    parts = recording.csi.view(np.float32).reshape(len(recording), -1)
+    with np.errstate(all="ignore"):
+        layouts[~np.isfinite(parts @ np.ones(parts.shape[1], np.float32))] = 0
     kinds, counts = np.unique(layouts, return_counts=True)
     usual = layouts == kinds[np.argmax(counts * (kinds > 0))]
     return recording if usual.all() else recording[usual]
@@ -79,7 +81,7 @@ def find_echoes(recording: Recording, rate: float, *, evenness: float = 0.0) -> 
 def _links(recording: Recording) -> Iterator[Ratio]:
     """Each antenna over the strongest or, where that can't be had, each one's amplitudes."""
     sample = recording.csi[:: len(recording) // _SAMPLE_PACKETS + 1]
-    levels = np.abs(sample).sum(axis=(0, 1))
+    levels = sizes_of(sample).sum(axis=0).sum(axis=0)
     for rx, tx in np.argwhere(levels > 0).tolist():
         if not has_direction(recording):
             yield relative_amplitude(recording.with_values(recording.csi[:, :, rx, tx]))
@@ -89,13 +91,19 @@ def _links(recording: Recording) -> Iterator[Ratio]:
 
 def _smooth_shapes(link: Ratio) -> NDArray[np.float32]:
     """`[packet, part]`: the slowest cosines across the band, each subcarrier over its jitter."""
-    earlier = np.linspace(0, len(link.times) - 2, _SAMPLE_PACKETS).astype(np.intp)
-    steps = np.abs(link.values[:, earlier + 1] - link.values[:, earlier])
-    jitter = np.median(steps, axis=1) + 0.1 * steps.mean() + TINY
-    count = len(link.values)
-    basis = (cosines(count, min(_COSINES, count)).T / jitter).astype(np.float32)
-    shapes = np.ascontiguousarray((basis @ link.values.view(np.float32)).view(np.complex64).T)
-    return np.ascontiguousarray(shapes.view(np.float32) if link.pair else shapes.real)
+    rows = np.ascontiguousarray(link.values.T)
+    earlier = np.linspace(0, len(rows) - 2, _SAMPLE_PACKETS).astype(np.intp)
+    steps = sizes_of(rows.take(earlier + 1, axis=0) - rows.take(earlier, axis=0)).T.copy()
+    steps.sort()  # which is quicker than np.median
+    middle = _SAMPLE_PACKETS // 2
+    jitter = (steps[:, middle - 1] + steps[:, middle]) / 2 + 0.1 * steps.mean() + TINY
+    basis = cosines(len(jitter), min(_COSINES, len(jitter))) / jitter[:, None]
+    if not link.pair:
+        return np.asarray(rows.real.copy() @ basis, np.float32)
+    # On real and imaginary parts in turn, which is three times as fast as a complex product.
+    both = np.zeros((2 * len(basis), 2 * basis.shape[1]), np.float32)
+    both[::2, ::2] = both[1::2, 1::2] = basis
+    return rows.view(np.float32) @ both
 
 
 def _without_spikes(
@@ -105,9 +113,22 @@ def _without_spikes(
 
     A Hampel filter would also flatten the crests of a fast echo.
     """
-    near, across = (np.linalg.norm(shapes[lag:] - shapes[:-lag], axis=1) for lag in (1, 2))
-    keep = np.r_[True, np.minimum(near[1:], near[:-1]) <= _SPIKE * across, True]
-    return times[keep], shapes[keep]
+    keep = _in_line(shapes)
+    return times[keep], shapes.compress(keep, axis=0)
+
+
+@kernel(vectorised=True)
+def _in_line(shapes: NDArray[np.float32]) -> NDArray[np.bool_]:
+    keep = np.ones(len(shapes), np.bool_)
+    for at in range(len(shapes) - 2):
+        before = after = across = np.float32(0)
+        for k in range(shapes.shape[1]):
+            first, middle, last = shapes[at, k], shapes[at + 1, k], shapes[at + 2, k]
+            before += (middle - first) * (middle - first)
+            after += (last - middle) * (last - middle)
+            across += (last - first) * (last - first)
+        keep[at + 1] = min(before, after) <= _SPIKE**2 * across
+    return keep
 
 
 def _principal_components(

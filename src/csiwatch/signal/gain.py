@@ -10,6 +10,7 @@ from csiwatch.compiled import kernel
 from csiwatch.formats.inputs import Input, whole
 from csiwatch.formats.options import ReadOptions
 from csiwatch.recording import Recording
+from csiwatch.signal.polar import sizes_of
 
 
 def remove_gain(recording: Input, **reading: Unpack[ReadOptions]) -> Recording:
@@ -20,7 +21,12 @@ def remove_gain(recording: Input, **reading: Unpack[ReadOptions]) -> Recording:
         [0.5, 1.5, 0.5, 1.5]
     """
     recording = whole(recording, **reading)
-    return recording.with_values(unit_mean(np.abs(recording.csi)) * np.sign(recording.csi))
+    csi, width = recording.csi, math.prod(recording.csi.shape[1:])
+    with np.errstate(all="ignore"):
+        gains = width / (sizes_of(csi).reshape(-1, width) @ np.ones(width, np.float32))
+        gains[~np.isfinite(gains)] = 0
+        parts = csi.reshape(-1, width).view(np.float32) * gains[:, None]
+    return recording.with_values(parts.view(csi.dtype).reshape(csi.shape))
 
 
 def unit_mean(amplitudes: NDArray[np.floating]) -> NDArray[np.float32]:

@@ -10,10 +10,11 @@ from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
 from csiwatch.formats.inputs import Input, whole
 from csiwatch.recording import GAP_S, Recording
-from csiwatch.signal.polar import has_random_phase, set_sizes
+from csiwatch.signal.polar import has_random_phase, set_sizes, sizes_of
 
 _Values = NDArray[Any]
 _MOST_VALUES = 1 << 29
+_BLOCK_VALUES = 1 << 15  # so that a block's amplitudes stay in the cache
 
 
 def resample(recording: Input, rate: float) -> Recording:
@@ -22,6 +23,10 @@ def resample(recording: Input, rate: float) -> Recording:
     Values are interpolated linearly, and averaged where there are more packets than samples.
     In a raw capture each packet has a random phase, so there the amplitude is interpolated and
     the phase is that of the nearest packet. A packet that lacks an antenna does not count for it.
+
+    Args:
+        recording: A `Recording` or a path. A silence of more than 1.5 s in it is a gap.
+        rate: Samples a second of the result.
 
     Example:
         >>> uneven = Recording([[0.5], [1.5], [4.5]], [0, 0.1, 0.4])
@@ -43,7 +48,7 @@ def resample(recording: Input, rate: float) -> Recording:
 def resample_at(recording: Recording, grid: Floats, rate: float) -> Recording:
     """As `resample`, at these times, which are `1 / rate` apart."""
     measured, is_raw = recording.measured, has_random_phase(recording)
-    if (measured == measured[0]).all():
+    if not (measured[1:] != measured[:-1]).any():
         csi = _values_at(recording.csi, recording.times, grid, rate, is_raw)
     else:
         csi = np.zeros((len(grid), *recording.csi.shape[1:]), recording.csi.dtype)
@@ -63,22 +68,29 @@ def on_grid(
     values: NDArray[np.float32], times: Floats, grid: Floats, rate: float
 ) -> NDArray[np.float32]:
     """`[packet, channel]` at the times of `grid`: the mean of the packets that each stands for."""
+    return _mean_at(values, _places(times, grid, rate))
+
+
+def _places(times: Floats, grid: Floats, rate: float) -> Floats:
+    """`[sample, packet]`: the fractional rows of the packets that each sample stands for."""
     heard = np.minimum(np.diff(times), GAP_S).sum()
     size = min(max(round(len(times) / (heard * rate)), 1), len(times)) if heard else 1
     wanted = grid[:, None] + (np.arange(size) - (size - 1) / 2) / (size * rate)
-    place = np.interp(wanted, times, np.arange(len(times)))
-    even = np.zeros((len(grid), values.shape[1]), np.float32)
-    _mean_at(values, place, even)
-    return even
+    return np.asarray(np.interp(wanted, times, np.arange(len(times), dtype=float)))
 
 
 def _values_at(csi: _Values, times: Floats, grid: Floats, rate: float, is_raw: bool) -> _Values:
     rows = np.ascontiguousarray(csi).reshape(len(csi), -1)
-    if is_raw:
-        even = rows[_nearest(times, grid)]
-        set_sizes(even, on_grid(np.abs(rows), times, grid, rate))
-    else:
+    if not is_raw:
         even = on_grid(rows.view(np.float32), times, grid, rate).view(csi.dtype)
+        return even.reshape(len(grid), *csi.shape[1:])
+    places, nearest = _places(times, grid, rate), _nearest(times, grid)
+    even, step = np.empty((len(grid), rows.shape[1]), csi.dtype), _BLOCK_VALUES // csi[0].size + 1
+    for first in range(0, len(grid), step):
+        part = slice(first, first + step)
+        start, stop = int(places[part].min()), int(places[part].max()) + 2
+        sizes = _mean_at(sizes_of(rows[start:stop]), places[part] - start)
+        set_sizes(rows.take(nearest[part], axis=0, out=even[part], mode="clip"), sizes)
     return even.reshape(len(grid), *csi.shape[1:])
 
 
@@ -87,15 +99,19 @@ def _nearest(times: Floats, grid: Floats) -> Indices:
 
 
 @kernel(vectorised=True)
-def _mean_at(values: NDArray[np.float32], places: Floats, out: NDArray[np.float32]) -> None:
-    """Add to each row of `out` the mean of `values` at its fractional rows `places[row]`."""
-    for row, column in np.ndindex(places.shape):
-        before = int(places[row, column])
-        after = min(before + 1, len(values) - 1)
-        late = np.float32((places[row, column] - before) / places.shape[1])
-        early = np.float32(1 / places.shape[1]) - late
-        for k in range(values.shape[1]):
-            out[row, k] += early * values[before, k] + late * values[after, k]
+def _mean_at(values: NDArray[np.float32], places: Floats) -> NDArray[np.float32]:
+    """For each row of `places`, the mean of `values` at those fractional rows."""
+    out = np.empty((len(places), values.shape[1]), np.float32)
+    for row in range(len(places)):
+        for column in range(places.shape[1]):
+            before = int(places[row, column])
+            late = np.float32((places[row, column] - before) / places.shape[1])
+            early = np.float32(1 / places.shape[1]) - late
+            one, other = values[before], values[min(before + 1, len(values) - 1)]
+            for k in range(values.shape[1]):
+                so_far = out[row, k] if column else np.float32(0)
+                out[row, k] = so_far + early * one[k] + late * other[k]
+    return out
 
 
 def interpolate(values: Floats, times: Floats, wanted: Floats) -> Floats:

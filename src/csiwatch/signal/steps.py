@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.arrays import TINY, Floats
+from csiwatch.compiled import kernel
 from csiwatch.formats.inputs import Input, whole
 from csiwatch.formats.options import ReadOptions
 from csiwatch.recording import Recording
@@ -40,8 +41,14 @@ _LEAST_LEAD = 3.0  # over any cadence that is not close
 def cadence(recording: Input | Sequence[Input], **reading: Unpack[ReadOptions]) -> float | None:
     """Steps a second, from 1 to 2.8, or None if no steps show.
 
-    They show when somebody walks towards the link or away from it for several seconds, at 40 or
-    more packets a second, and best with two antennas.
+    In each step the trunk speeds up and slows down, which stretches and shrinks the whole Doppler
+    spectrum. This takes the periodogram of that stretching, with no preferred value. It answers if
+    steps are twice as likely as none, and one cadence is three times as likely as any other that
+    is 8 % away.
+
+    It needs 40 packets a second and several seconds of walking towards the link or away, and does
+    best with two antennas. Walks across a link, as through a doorway, hardly ever show steps.
+    Squats and other rhythmic movements can pass for steps. Identity does not use this figure.
 
     Args:
         recording: One link, or a list of the links that saw the same walk. Their evidence is
@@ -94,11 +101,27 @@ def _walks(spectra: Spectrogram) -> Iterator[tuple[Spectrogram, NDArray[np.bool_
 def _surge(walk: Spectrogram, moving: NDArray[np.bool_], hop_s: float) -> Floats:
     """How fast the spectrum stretches from each frame to the next, in no unit."""
     shape = (walk.power / (walk.power.sum(axis=1, keepdims=True) + TINY)) ** _COMPRESSION
-    slope = np.gradient(shape[1:] + shape[:-1], axis=1)
-    stretch = -(slope * np.diff(shape, axis=0)) @ walk.hertz * moving[1:]
+    stretch = _stretch(np.asarray(shape, np.float32), walk.hertz.astype(np.float32)) * moving[1:]
     # Half levelled: a loud moment tells more than a quiet one, but must not drown the rest.
     stretch /= (_smoothed(np.square(stretch), _LEVELLING_S / hop_s) + TINY) ** 0.25
     return np.asarray(stretch - _smoothed(stretch, _LEVELLING_S / hop_s))
+
+
+@kernel(vectorised=True)
+def _stretch(shape: NDArray[np.float32], hertz: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Each frame's change, times the slope across the shifts, weighted by the shift."""
+    stretch, last = np.empty(len(shape) - 1), len(hertz) - 1
+    both, change = np.empty(len(hertz), np.float32), np.empty(len(hertz), np.float32)
+    for frame in range(len(stretch)):
+        for k in range(len(hertz)):
+            both[k] = shape[frame + 1, k] + shape[frame, k]
+            change[k] = (shape[frame + 1, k] - shape[frame, k]) * hertz[k]
+        inner = np.float32(0)
+        for k in range(last - 1):
+            inner += (both[k + 2] - both[k]) * change[k + 1]
+        ends = (both[1] - both[0]) * change[0] + (both[last] - both[last - 1]) * change[last]
+        stretch[frame] = -(inner / 2 + ends)
+    return stretch
 
 
 def _periodogram(surge: Floats, hop_s: float) -> Floats:
@@ -115,4 +138,6 @@ def _periodogram(surge: Floats, hop_s: float) -> Floats:
 def _smoothed(values: Floats, deviation: float) -> Floats:
     reach = round(3 * deviation)
     bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / deviation) ** 2)
-    return np.convolve(np.pad(values, reach, "symmetric"), bell / bell.sum(), "valid")
+    mirrored = np.concatenate([values, values[::-1]])
+    padded = mirrored.take(np.arange(-reach, len(values) + reach), mode="wrap")
+    return np.convolve(padded, bell / bell.sum(), "valid")

@@ -66,7 +66,7 @@ def _aligned(rows: int, columns: int) -> NDArray[np.int32]:
     return spare[first : first + rows * columns].reshape(rows, columns)
 
 
-@kernel()
+@kernel(allocates=False)
 def _mirror(
     parts: NDArray[np.float32], reach: int, real: NDArray[np.float32], imag: NDArray[np.float32]
 ) -> None:
@@ -79,7 +79,7 @@ def _mirror(
         x[count - 1 + i], y[count - 1 + i] = x[count - 1 - i], y[count - 1 - i]
 
 
-@kernel(vectorised=True)
+@kernel(vectorised=True, allocates=False)
 def _farthest(
     real: NDArray[np.float32], imag: NDArray[np.float32], reach: int, out: NDArray[np.int32]
 ) -> None:
@@ -102,7 +102,7 @@ def _farthest(
                 largest[i] = best
 
 
-@kernel(vectorised=True)
+@kernel(vectorised=True, allocates=False)
 def _kth_nearest(
     real: NDArray[np.float32],
     imag: NDArray[np.float32],
@@ -122,7 +122,7 @@ def _kth_nearest(
     `_BEYOND` behind. `same_runs` is the same array: under one name, the compiler does not
     vectorise the merges.
     """
-    flat, second = runs.ravel(), len(added) - first * _RUN
+    flat, second = runs.reshape(-1), len(added) - first * _RUN
     for block in range(len(out)):
         _sorted_runs(real[block * _LANES :], imag[block * _LANES :], reach, added, first, runs)
         for swap in range(len(network)):
@@ -134,7 +134,7 @@ def _kth_nearest(
         _kth_of_both(flat, first * _RUN, second, k, out[block])  # neighbour 0 is the point itself
 
 
-@kernel(vectorised=True)
+@kernel(vectorised=True, allocates=False)
 def _sorted_runs(
     real: NDArray[np.float32],
     imag: NDArray[np.float32],
