@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.arrays import Floats
-from csiwatch.compiled import kernel
+from csiwatch.compiled import helper, kernel
 from csiwatch.recording import Recording
 
 FRAMES_PER_S = 4
@@ -22,7 +22,8 @@ AMPLITUDES, PHASES = 12, 6
 FEATURES = AMPLITUDES + PHASES
 
 _MOST_ANTENNAS = 4
-_MOST_ROWS = 18  # packets times antennas in a frame; more cost time and add little
+# In a frame, for one antenna and for several, which have fewer blind spots. More add little.
+_MOST_PACKETS = (18, 4)
 _AHEAD = 2  # packets by which a frame may be ahead of an even spread
 _FLUTTER_SPAN_S = 0.06  # the packets of one burst all see the same channel
 _LAYOUT_KEPT_S = 1.0  # for so long, packets with other antennas are left out
@@ -43,6 +44,9 @@ _STATE = np.dtype(
         ("powers", np.float32, AMPLITUDES),  # sums over the open frame, as are the next two
         ("squared_powers", np.float32, AMPLITUDES),
         ("phasors", np.complex64, PHASES),
+        ("starts", np.int64, _MOST_ANTENNAS),  # of the current packet, as are the next two
+        ("packet_powers", np.float32, AMPLITUDES),
+        ("packet_phasors", np.complex64, PHASES),
         ("levels", np.float32, FEATURES),
         ("last_amplitudes", np.float32, AMPLITUDES),
         ("last_phasors", np.complex64, PHASES),
@@ -73,11 +77,14 @@ class BandFrames:
     def push(self, chunk: Recording) -> None:
         if not len(chunk):
             return
-        numbers, levels, flutter = _frame(chunk.csi, chunk.times, self._state)
-        if len(numbers):
-            self.numbers = np.concatenate([self.numbers, numbers])
-            self.levels = np.concatenate([self.levels, levels])
-            self.flutter = np.concatenate([self.flutter, flutter])
+        most = int(min(len(chunk), chunk.duration * FRAMES_PER_S + 2))
+        numbers, flutter = np.empty(most, np.int64), np.empty(most, np.float32)
+        levels = np.empty((most, FEATURES), np.float32)
+        values, shape = chunk.csi.ravel(), chunk.csi.shape
+        if count := _frame(values, shape, chunk.times, self._state, numbers, levels, flutter):
+            self.numbers = np.concatenate([self.numbers, numbers[:count]])
+            self.levels = np.concatenate([self.levels, levels[:count]])
+            self.flutter = np.concatenate([self.flutter, flutter[:count]])
 
     def between(self, start: float, end: float) -> slice:
         """The frames that lie wholly within these times."""
@@ -91,19 +98,20 @@ class BandFrames:
             self.flutter = self.flutter[first:]
 
 
-@kernel(vectorised=True)
+@kernel(vectorised=True, allocates=False)
 def _frame(
-    csi: Csi, times: NDArray[np.float64], states: NDArray[np.void]
-) -> tuple[NDArray[np.int64], Floats, Floats]:
+    values: Csi,
+    shape: tuple[int, ...],
+    times: NDArray[np.float64],
+    states: NDArray[np.void],
+    numbers: NDArray[np.int64],
+    levels: Floats,
+    flutter: Floats,
+) -> int:
+    """Fill the last three with the frames that these packets close, and return their count."""
     state: Any = states[0]
-    most = int(min(len(times), (times[-1] - times[0]) * FRAMES_PER_S + 2))
-    numbers, flutter = np.empty(most, np.int64), np.empty(most, np.float32)
-    levels = np.empty((most, FEATURES), np.float32)
-    values = csi.reshape(-1)
-    _, width, rx, tx = csi.shape
-    starts = np.empty(_MOST_ANTENNAS, np.int64)
-    powers, phasors = np.empty(AMPLITUDES, np.float32), np.empty(PHASES, np.complex64)
-    count = 0
+    _, width, rx, tx = shape
+    starts, count = state.starts, 0
     for packet in range(len(times)):
         frame = math.floor(times[packet] * FRAMES_PER_S)
         if frame != state.frame and state.packets:
@@ -111,8 +119,8 @@ def _frame(
             _close(state, levels[count])
             count += 1
         state.frame = frame
-        due = _MOST_ROWS * (times[packet] * FRAMES_PER_S - frame)
-        if (state.packets - _AHEAD) * state.antennas > due:
+        due = _MOST_PACKETS[int(state.antennas > 1)] * (times[packet] * FRAMES_PER_S - frame)
+        if state.packets > due + _AHEAD:
             continue
         waited = times[packet] - state.used_at
         layout, antennas = _find_antennas(values, packet * width * rx * tx, width, rx, tx, starts)
@@ -125,11 +133,11 @@ def _frame(
             state.opened_at = times[packet]
         state.used_at = times[packet]
         state.packets += 1
-        _add_packet(values, starts, width, rx * tx, powers, phasors, state)
-    return numbers[:count], levels[:count], flutter[:count]
+        _add_packet(values, width, rx * tx, state)
+    return count
 
 
-@kernel(inline=True)
+@helper
 def _find_antennas(
     values: Csi, packet: int, width: int, rx: int, tx: int, starts: NDArray[np.int64]
 ) -> tuple[int, int]:
@@ -147,18 +155,11 @@ def _find_antennas(
     return layout, count
 
 
-@kernel(inline=True)
-def _add_packet(
-    values: Csi,
-    starts: NDArray[np.int64],
-    width: int,
-    stride: int,
-    powers: Floats,
-    phasors: NDArray[np.complex64],
-    state: Any,
-) -> None:
+@helper
+def _add_packet(values: Csi, width: int, stride: int, state: Any) -> None:
     """A phasor is a value times the conjugate of the one that its phase is measured against."""
-    antennas = state.antennas
+    antennas, starts = state.antennas, state.starts
+    powers, phasors = state.packet_powers, state.packet_phasors
     bands, first_gain = AMPLITUDES // antennas, np.float32(1)
     for antenna in range(antennas):
         edge, total = (width + 0.01) / bands, np.float32(0)
@@ -192,7 +193,7 @@ def _add_packet(
             _add_phasors(phasors, max(antenna - 1, 0) * pairs, pairs, state)
 
 
-@kernel(inline=True)
+@helper
 def _add_phasors(phasors: NDArray[np.complex64], first: int, count: int, state: Any) -> None:
     """Add them to the frame, turned back by as much as the radio has turned them."""
     turn = np.complex64(0)
@@ -208,14 +209,14 @@ def _add_phasors(phasors: NDArray[np.complex64], first: int, count: int, state: 
         state.phasors[first + band] += phasors[band] * turn
 
 
-@kernel(inline=True)
+@helper
 def _unit(value: Any) -> np.complex64:
     """Of size 1, and 1 itself for a value that has no direction."""
     power = value.real * value.real + value.imag * value.imag
     return np.complex64(value * (np.float32(1) / np.sqrt(power)) if power > 1e-20 else 1)
 
 
-@kernel()
+@helper
 def _flutter(state: Any) -> float:
     if state.used_at - state.opened_at < _FLUTTER_SPAN_S:
         return math.nan
@@ -226,7 +227,7 @@ def _flutter(state: Any) -> float:
     return float(total / (4 * (packets - 1) * AMPLITUDES))  # amplitude varies half as much as power
 
 
-@kernel()
+@helper
 def _close(state: Any, levels: Floats) -> None:
     share = np.float32(1 / state.packets)
     for band in range(1, AMPLITUDES):  # the first antenna's share is against itself
@@ -246,7 +247,7 @@ def _close(state: Any, levels: Floats) -> None:
     _empty(state)
 
 
-@kernel(inline=True)
+@helper
 def _empty(state: Any) -> None:
     state.packets = 0
     for band in range(AMPLITUDES):
