@@ -1,9 +1,10 @@
 """Each function of `csiwatch.signal` against a plain version in NumPy and SciPy.
 
-The plain versions are in `tests/signal/naive.py`, and the tests hold that they give the same
+The plain versions are in `tests/signal/`, and the tests hold that they give the same
 results (phases may unwrap differently in a deep fade). They are spared the checks for gaps, zeros
 and missing antennas. The input is a simulated Intel capture in memory, with 3 antennas at 200
-packets a second. Figures are the least processor time of several runs.
+packets a second. For `breathing` it shows a sleeper, and the short input lasts 30 s. Figures are
+the least processor time of several runs.
 """
 
 from functools import partial
@@ -12,8 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.speed.measuring import SEED, duration, fastest, table
 from csiwatch import signal
-from csiwatch.simulation import Home
-from tests.signal import naive
+from csiwatch.simulation import Home, rest
+from tests.signal import naive, naive_breathing
 
 PAIRS = {
     "amplitude": (partial(signal.amplitude, scaled=True), naive.scaled_amplitude),
@@ -49,6 +50,9 @@ def main():
             [f"`{name}`", *cells(calls, short, rounds=50), *cells(calls, long, rounds=5)]
             for name, calls in PAIRS.items()
         ]
+        sleeper = rest(SEED, posture="sleeping", duration=300, rate=200).record()
+        calls, short = (signal.breathing, naive_breathing.breathing), sleeper.between(0, 30)
+        rows.append(["`breathing`", *cells(calls, short, 50), *cells(calls, sleeper, 5)])
     header = ["csiwatch, {}", "Plain", "Times as fast"]
     columns = [name.format(length) for length in ("10 s", "5 minutes") for name in header]
     print(table(["Function", *columns], rows))

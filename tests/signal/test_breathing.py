@@ -4,8 +4,10 @@ import pytest
 from csiwatch import Recording, presence
 from csiwatch.signal import breathing
 from csiwatch.signal.band_frames import AMPLITUDES, BandFrames
-from csiwatch.signal.breathing_rhythm import breathing_waveform
+from csiwatch.signal.breathing_rhythm import RhythmTracker, breathing_waveform
 from csiwatch.signal.whitening import LAGS, WINDOW, autocorrelation, median_power, whiten
+from csiwatch.simulation import rest
+from tests.signal import naive_breathing
 
 TIMES = np.arange(1800) / 20
 ALL = np.ones(WINDOW, np.float32)
@@ -30,6 +32,17 @@ def frames_of(recording):
 @pytest.mark.parametrize("per_min", [8.2, 12.0, 17.3, 24.9, 33.0])
 def test_the_rate_of_a_sine_is_exact(per_min):
     assert breathing(swinging(per_min)) == pytest.approx(per_min, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_rate_and_strength_match_a_plain_version(seed):
+    recording = rest(seed, posture="sleeping", duration=150).record()
+    tracker = RhythmTracker(frames_of(recording), 0.0)
+    *_, (rate, strength) = plain = [*naive_breathing.rhythms(recording)]
+    *_, last = (tracker.measure(12.0 + 4 * step) for step in range(len(plain)))
+    assert last.per_min == pytest.approx(rate, abs=0.1)
+    assert last.strength == pytest.approx(strength, rel=0.15)
+    assert breathing(recording) == pytest.approx(naive_breathing.breathing(recording), abs=0.1)
 
 
 def test_noise_and_too_little_data_have_no_rate():
