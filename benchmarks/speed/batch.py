@@ -1,9 +1,10 @@
-"""`csiwatch segment` on many small simulated captures, and on one that is ten times as long.
+"""`csiwatch segment` on many small captures with one core and with two, and on long captures.
 
-Linux only. It needs two idle cores, and 200 MB in the temporary folder.
+The captures are simulated, at 100 packets a second; the small ones last about 12 s and are in the
+disk's cache. Figures are the least wall time and peak memory of the whole command, start-up
+included, with Python's bytecode cached as it is in an install. It needs Linux and two idle cores.
 """
 
-import argparse
 import os
 import subprocess
 import sys
@@ -11,15 +12,16 @@ import tempfile
 import time
 from functools import partial
 from importlib.util import find_spec
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.speed.measuring import SEED, duration, table
 from csiwatch.simulation import Home, trial
 
-_SEED = 2_000_000
-_ENVIRONMENT = dict(os.environ)  # a Dask cluster puts slower malloc settings into it
+# A copy, since a Dask cluster puts slower malloc settings into the environment.
+_ENVIRONMENT = {name: it for name, it in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 _DISTINCT = 50  # the small files repeat, since simulating them is slower than segmenting them
+_MINUTES = 12
 
 
 class Cost(NamedTuple):
@@ -57,82 +59,56 @@ def best_of(rounds, *runs):
     return [Cost(*map(min, zip(*each, strict=True))) for each in zip(*costs, strict=True)]
 
 
-def write(path, scene):
-    with path.open("wb") as file:
-        file.writelines(scene.capture())
-    return path
-
-
-def many_files(folder, count, rounds, *, cluster_too):
+def small_files(folder, count):
     captures = folder / f"small{count}"
     captures.mkdir()
-    distinct = [write(folder / f"trial{i}", trial(_SEED + i)) for i in range(_DISTINCT)]
-    for index in range(count):  # links, so that the disk's cache holds them all
-        (captures / f"{index:05}.dat").hardlink_to(distinct[index % _DISTINCT])
-    outputs = [folder / f"{name}.csv" for name in ("one", "two", "dask")]
-    one, two = best_of(
-        rounds,
-        lambda: segment(captures, "-o", outputs[0], cores=1),
-        lambda: segment(captures, "-o", outputs[1], cores=2),
-    )
-    yield (
-        f"{count:,} files of about 12 s: one core, two cores",
-        f"{one.seconds:.2f} s, {two.seconds:.2f} s",
-        f"{one.seconds / two.seconds:.2f} times as fast",
-        "at least 1.6",
-    )
+    for index in range(count):
+        if not (original := folder / f"trial{index % _DISTINCT}.dat").exists():
+            trial(SEED + index).write(original)
+        (captures / f"{index:05}.dat").hardlink_to(original)
+    return captures
+
+
+def on_cluster(captures, output):
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        return segment(captures, "-o", output, "--scheduler", cluster.scheduler_address, cores=2)
+
+
+def many_files(folder, count, rounds, *, cluster_too=False):
+    captures = small_files(folder, count)
+    outputs = [folder / f"{name}{count}.csv" for name in ("one", "two", "dask")]
+    runs = (partial(segment, captures, "-o", outputs[at], cores=at + 1) for at in (0, 1))
+    one, *others = best_of(rounds, *runs)
     if cluster_too and find_spec("distributed"):
-        from distributed import LocalCluster
-
-        with LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-        ) as cluster:
-            address = cluster.scheduler_address
-            dask = segment(captures, "-o", outputs[2], "--scheduler", address, cores=2)
-        same = len({output.read_bytes() for output in outputs}) == 1
-        yield (
-            "The same on two Dask workers",
-            f"{dask.seconds:.2f} s",
-            "identical output" if same else "DIFFERENT OUTPUT",
-            "identical",
-        )
+        others.append(on_cluster(captures, outputs[2]))
+    for where, cost, output in zip(("", " on Dask"), others, outputs[1:], strict=False):
+        assert output.read_bytes() == outputs[0].read_bytes(), "the results differ"
+        times = duration(one.seconds), duration(cost.seconds)
+        yield f"{count:,}{where}", *times, f"{one.seconds / cost.seconds:.2f}"
 
 
-def long_file(folder, minutes, rounds):
-    files = [
-        write(folder / f"{length}.dat", Home(_SEED).timeline(60 * length))
-        for length in (minutes, 10 * minutes)
-    ]
+def long_files(folder, rounds):
+    files = [folder / f"{minutes}.dat" for minutes in (_MINUTES, 10 * _MINUTES)]
+    for file in files:
+        Home(SEED).timeline(60 * int(file.stem)).write(file)
     short, long = best_of(rounds, *(partial(segment, file, cores=2) for file in files))
-    name = f"{minutes} and {10 * minutes} minutes at 100 packets/s"
-    yield (
-        f"{name}: time",
-        f"{short.seconds:.2f} s, {long.seconds:.2f} s",
-        f"{long.seconds / short.seconds:.1f} times",
-        "at most 12",
-    )
-    yield (
-        f"{name}: peak memory",
-        f"{short.megabytes:.0f} MB, {long.megabytes:.0f} MB",
-        f"{long.megabytes / short.megabytes:.2f} times",
-        "at most 1.2",
-    )
+    times = duration(short.seconds), duration(long.seconds)
+    yield "Time", *times, f"{long.seconds / short.seconds:.2f}"
+    peaks = f"{short.megabytes:.0f} MB", f"{long.megabytes:.0f} MB"
+    yield "Peak memory", *peaks, f"{long.megabytes / short.megabytes:.2f}"
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=1000)
-    parser.add_argument("--minutes", type=int, default=12)
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    print("| Job | Measured | Result | Target |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as name:
-        for row in chain(
-            many_files(Path(name), options.files, options.rounds, cluster_too=True),
-            many_files(Path(name), 4 * options.files, options.rounds, cluster_too=False),
-            long_file(Path(name), options.minutes, options.rounds),
-        ):
-            print(f"| {' | '.join(row)} |", flush=True)
+        folder = Path(name)
+        rows = [*many_files(folder, 1000, 5, cluster_too=True), *many_files(folder, 4000, 3)]
+        print(table(["Small files", "One core", "Two cores", "Times as fast"], rows), end="\n\n")
+        lengths = [f"{minutes} minutes" for minutes in (_MINUTES, 10 * _MINUTES)]
+        print(table(["One capture", *lengths, "Ratio"], long_files(folder, 3)))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
-"""Time and memory of each reader beside its best peer: `python -m benchmarks.speed.readers`.
+"""`csiwatch.read` against the best peer for each format, in time and memory.
 
-Each input is a public sample repeated to the wanted size. Each reader runs in a process of its
-own, after a small file has loaded its code. Peers are told the exact shape, so they waste nothing.
+Each input is a public sample or 20 s from the simulator, repeated to 50 MB, or to about 1 MB for
+"small". Each reader runs in a process of its own, once its code is loaded, and the least time of
+several runs counts. Peers are told the columns or the exact shape. Times are processor time. Tables
+also have wall time, since both csiwatch and pandas 3.1 parse on several threads. Added memory is
+the growth of the process's peak during the read.
 """
 
-import argparse
 import json
 import tempfile
 import time
@@ -13,9 +15,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.speed.measuring import in_new_process, peak_mb
+from benchmarks.speed.measuring import SEED, duration, fastest, in_new_process, peak_mb, table
 
-_RUNS = 5
+DATA = Path(__file__).parents[3] / "shared" / "data"
+MEGABYTES = 50
 
 
 def ours(path):
@@ -83,6 +86,7 @@ def json_with_pandas(path):
 class Case(NamedTuple):
     name: str
     sample: str
+    """A file under `DATA`, or the name of one that `simulate` writes."""
     peer_name: str = "none"
     peer: Callable | None = None
     header: int | bytes = 0
@@ -93,7 +97,8 @@ def _csiread(*arguments, **keywords):
     return "csiread", partial(with_csiread, *arguments, **keywords)
 
 
-CASES = (
+CAPTURES = (
+    Case("Intel 3 x 1, simulated", "simulated.dat", *_csiread("Intel", 3, 1)),
     Case("Intel 3 x 1", "formats/intel5300/wiar_timestamp_wrap.dat", *_csiread("Intel", 3, 1)),
     Case("Intel 3 x 2", "formats/intel5300/ap_3x2.dat", *_csiread("Intel", 3, 2)),
     Case(
@@ -136,45 +141,63 @@ CASES = (
         header=b"\n",
     ),
     Case("ESP32, 128 values", "formats/esp32_csi_tool/example_csi.csv", *_csiread("ESP32")),
-    Case("Table, whole numbers", "motion/slow-blocks/part_3.csv", "pandas", with_pandas, b"\n"),
-    Case("Table, fractions", "reports/numbered-header.csv", "pandas", numbers_with_pandas, b"\n"),
-    Case("Table, lists", "reports/two-senders-no-address.csv", "pandas", lists_with_pandas, b"\n"),
-    Case("Table, JSON lines", "reports/ruview-amplitudes.csi.jsonl", "pandas", json_with_pandas),
 )
+TABLES = (
+    Case("Whole numbers", "motion/slow-blocks/part_3.csv", "pandas", with_pandas, b"\n"),
+    Case("Fractions", "reports/numbered-header.csv", "pandas", numbers_with_pandas, b"\n"),
+    Case("Lists", "reports/two-senders-no-address.csv", "pandas", lists_with_pandas, b"\n"),
+    Case("JSON lines", "reports/ruview-amplitudes.csi.jsonl", "pandas", json_with_pandas),
+    Case("Whole numbers, simulated", "whole.csv", "pandas", with_pandas, b"\n"),
+    Case("Fractions, simulated", "fractions.csv", "pandas", with_pandas, b"\n"),
+    Case("Lists, simulated", "lists.csv", "pandas", lists_with_pandas, b"\n"),
+    Case("JSON lines, simulated", "lines.jsonl", "pandas", json_with_pandas),
+)
+STREAMED = ("Intel 3 x 1, simulated", "Nexmon 20 MHz", "ESP32, 384 values", "Fractions, simulated")
+
+
+def simulate(folder):
+    import numpy as np
+    import pandas
+
+    from csiwatch.simulation import Home
+
+    scene = Home(SEED).timeline(20)
+    scene.write(folder / "simulated.dat")
+    recording = scene.record()
+    times, csi = recording.times.round(6), recording.csi[:, :, 0, 0]
+    sizes = np.abs(recording.csi[..., 0]).mT.reshape(len(times), -1)
+    for name, values in ("whole", sizes.round().astype(int)), ("fractions", sizes):
+        frame = pandas.DataFrame(values, times).add_prefix("amp_")
+        frame.to_csv(folder / f"{name}.csv", index_label="time_s")
+    lists = np.dstack([csi.imag, csi.real]).reshape(len(times), -1).astype(int).tolist()
+    pandas.DataFrame({"time_s": times, "csi": lists}).to_csv(folder / "lists.csv", index=False)
+    frame = pandas.DataFrame({"time_s": times, "subcarriers": sizes.tolist()})
+    frame.to_json(folder / "lines.jsonl", orient="records", lines=True, double_precision=6)
 
 
 class Cost(NamedTuple):
     seconds: float
+    wall_s: float
+    small_s: float
     added_mb: float
     peak_mb: float
 
 
 def _measure(read, small, large, runs):
-    read(path=small)
-    before, seconds, peaks = peak_mb(), [], []
+    (small_s,) = fastest([partial(read, path=str(small))], 2 * runs)
+    before, costs = peak_mb(), []
     for _ in range(runs):
-        start = time.process_time()
-        read(path=large)
-        seconds.append(time.process_time() - start)
-        peaks.append(peak_mb())
-    return Cost(min(seconds), peaks[0] - before, peaks[0])
+        processor, wall = time.process_time(), time.perf_counter()
+        read(path=str(large))
+        costs.append((time.process_time() - processor, time.perf_counter() - wall, peak_mb()))
+        if sum(cost[0] for cost in costs) > 2:
+            break
+    seconds, wall_s, peak = map(min, zip(*costs, strict=True))
+    return Cost(seconds, wall_s, small_s, peak - before, peak)
 
 
-def _feed_microseconds(path):
-    from csiwatch.formats import Decoder
-
-    decoder = Decoder()
-    with path.open("rb") as file:
-        decoder.feed(file.read(100_000))
-        pieces = [file.read(1000) for _ in range(2000)]
-    start = time.process_time()
-    for piece in pieces:
-        decoder.feed(piece)
-    return (time.process_time() - start) / len(pieces) * 1e6
-
-
-def measure(read, small, large, runs=_RUNS):
-    return in_new_process(_measure, read, str(small), str(large), runs)
+def measure(read, small, large, runs=5):
+    return in_new_process(_measure, read, small, large, runs)
 
 
 def repeat(sample, header, megabytes, path):
@@ -184,54 +207,65 @@ def repeat(sample, header, megabytes, path):
         file.write(data[:cut])
         for _ in range(max(1, round(megabytes * 1e6 / len(data)))):
             file.write(data[cut:])
+    return path
 
 
-def compare(data, cases, megabytes, scratch):
-    print(
-        "| Input | csiwatch | Peer | Its time | Speed-up | Added memory | Of the peer's "
-        "| Whole process |\n| --- | ---: | --- | ---: | ---: | ---: | ---: | ---: |"
-    )
-    for case in cases:
-        sample = data / case.sample
-        repeat(sample, case.header, megabytes, scratch)
-        measure(ours, sample, sample, runs=1)  # compiles, which would count as memory
-        own = measure(ours, sample, scratch)
-        cells = ["", "", f"{own.added_mb:.0f} MB", "", f"{own.peak_mb:.0f} MB"]
-        if case.peer:
-            peer = measure(case.peer, sample, scratch, runs=3)
-            cells[:2] = f"{peer.seconds * 1e3:.0f} ms", f"{peer.seconds / own.seconds:.1f} x"
-            cells[3] = f"{own.added_mb / peer.added_mb:.0%}"
-            cells[4] += f" against {peer.peak_mb:.0f}"
-        row = [case.name, f"{own.seconds * 1e3:.0f} ms", case.peer_name, *cells]
-        print("| " + " | ".join(row) + " |", flush=True)
+def with_samples(cases, folder):
+    """Each case whose sample is there, with its path."""
+    paths = ((case, parent / case.sample) for case in cases for parent in (folder, DATA))
+    return [(case, path) for case, path in paths if path.exists()]
 
 
-def stream_and_feed(data, megabytes, scratch):
-    print(
-        f"\n| Input | Peak of `stream` on {megabytes:g} MB | On ten times that "
-        "| `Decoder.feed` of 1000 bytes |\n| --- | ---: | ---: | ---: |"
-    )
-    for case in (CASES[0], CASES[2], CASES[8]):
-        sample, peaks = data / case.sample, []
-        for size in (10 * megabytes, megabytes):
-            repeat(sample, case.header, size, scratch)
-            peaks.append(measure(streamed, sample, scratch, runs=1).peak_mb)
-        microseconds = in_new_process(_feed_microseconds, scratch)
-        print(f"| {case.name} | {peaks[1]:.0f} MB | {peaks[0]:.0f} MB | {microseconds:.0f} µs |")
+def compared(case, sample, scratch, *, wall):
+    large = repeat(sample, case.header, MEGABYTES, scratch)
+    small = repeat(sample, case.header, 1, scratch.with_name("small"))
+    own = measure(ours, small, large)
+    if not case.peer:
+        return [case.name, "none", duration(own.seconds), "", "", "", f"{own.added_mb:.0f} MB", ""]
+    peer = measure(case.peer, small, large)
+    walls = [duration(own.wall_s), duration(peer.wall_s), f"{peer.wall_s / own.wall_s:.1f}"]
+    return [
+        case.name,
+        case.peer_name,
+        duration(own.seconds),
+        duration(peer.seconds),
+        f"{peer.seconds / own.seconds:.1f}",
+        *(walls if wall else []),
+        f"{peer.small_s / own.small_s:.1f}",
+        f"{own.added_mb:.0f} MB",
+        f"{peer.added_mb:.0f} MB",
+    ]
+
+
+def stream_peaks(case, sample, scratch):
+    files = (repeat(sample, case.header, size, scratch) for size in (MEGABYTES, 10 * MEGABYTES))
+    short, long = (measure(streamed, sample, file, runs=1).peak_mb for file in files)
+    return case.name, f"{short:.0f} MB", f"{long:.0f} MB", f"{long / short:.2f}"
+
+
+def compile_readers(samples):
+    """Compiling would count as memory."""
+    for sample in samples:
+        ours(sample)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--megabytes", type=float, default=50)
-    parser.add_argument("--only", default="", help="only the inputs whose names contain this")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder) / "capture"
-        cases = [case for case in CASES if arguments.only in case.name]
-        compare(arguments.data, cases, arguments.megabytes, scratch)
-        if not arguments.only:
-            stream_and_feed(arguments.data, arguments.megabytes, scratch)
+    times = ["Peer", "csiwatch", "The peer's time", "Times as fast"]
+    walls = ["Wall time", "The peer's", "Times as fast"]
+    rest = ["Times as fast, small", "Added memory", "The peer's"]
+    with tempfile.TemporaryDirectory() as name:
+        folder, scratch = Path(name), Path(name) / "large"
+        in_new_process(simulate, folder)
+        captures, tables = with_samples(CAPTURES, folder), with_samples(TABLES, folder)
+        in_new_process(compile_readers, [sample for _, sample in captures + tables])
+        rows = [compared(*it, scratch, wall=False) for it in captures]
+        print(table(["Capture", *times, *rest], rows), end="\n\n")
+        rows = [compared(*it, scratch, wall=True) for it in tables]
+        print(table(["Table", *times, *walls, *rest], rows), end="\n\n")
+        rows = [stream_peaks(*it, scratch) for it in captures + tables if it[0].name in STREAMED]
+        print(
+            table(["Peak memory of `stream`", f"{MEGABYTES} MB", "Ten times that", "Ratio"], rows)
+        )
 
 
 if __name__ == "__main__":
