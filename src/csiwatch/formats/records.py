@@ -128,12 +128,13 @@ def next_arrival(state: Integers) -> int:
 
 @helper
 def u8(data: Bytes, at: int) -> int:
-    return int(np.int64(data[np.uint64(at)]))  # an unsigned index needs no test for its sign
+    # An unsigned index needs no test for its sign. `int()` would be one more thing to compile.
+    return np.int64(data[np.uint64(at)])  # type: ignore[return-value]
 
 
 @helper
 def i8(data: Bytes, at: int) -> int:
-    return int(np.int64(np.int8(u8(data, at))))
+    return (u8(data, at) ^ 0x80) - 0x80
 
 
 @helper

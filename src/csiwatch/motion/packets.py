@@ -120,14 +120,13 @@ def normalise(parts: Floats, packet: int, packets: Packets, place: int, row: int
     _, bands, amplitudes, scales, edges, shares, sums = packets
     count, padded, antennas = len(edges) - 1, len(shares), scales.shape[1] - LANES
     values, given, mine = edges[count], parts[packet], amplitudes[place]
-    for k in range(values):
-        if len(given) > values:
+    if len(given) > values:
+        for k in range(values):
             real, imaginary = given[np.uint64(2 * k)], given[np.uint64(2 * k + 1)]
-            amplitude = np.sqrt(real * real + imaginary * imaginary)
-        else:
-            amplitude = abs(given[k])
-        # NaN, and what is very small or large, must be damage.
-        mine[k] = amplitude if (amplitude > _SMALLEST) & (amplitude < _LARGEST) else ZERO
+            mine[k] = _sound(np.sqrt(real * real + imaginary * imaginary))
+    else:
+        for k in range(values):
+            mine[k] = _sound(abs(given[k]))
     levels, gains = 2 * row * bands.shape[2], ZERO
     subcarriers = np.float32(values) / np.float32(antennas)
     for antenna in range(antennas):
@@ -156,3 +155,9 @@ def normalise(parts: Floats, packet: int, packets: Packets, place: int, row: int
     for at in range(levels + bands.shape[2], levels + 2 * bands.shape[2], LANES):
         lanes.store(bands, at, lanes.load(bands, at, LANES) * share)
     return gains > 0
+
+
+@helper
+def _sound(amplitude: np.float32) -> np.float32:
+    """0 for NaN, and for what is so small or large that it must be damage."""
+    return amplitude if (amplitude > _SMALLEST) & (amplitude < _LARGEST) else ZERO
