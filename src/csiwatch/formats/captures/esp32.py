@@ -5,6 +5,9 @@ The variants differ in their columns, but all have the form `CSI_DATA, ..., MAC,
 
 import re
 from binascii import a2b_base64
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -46,11 +49,20 @@ def find(data: bytes, start: int) -> int:
     return match.start() if match else -1
 
 
-@kernel()
 def scan(
     data: Bytes, at: int, rows: Integers, count: int, state: Integers
 ) -> tuple[int, int, bool]:
-    fields = np.zeros(_RADAR + 1, np.int64)
+    at, end, has_new_chips = _scan(data, at, rows, count, state, np.zeros(_RADAR + 1, np.int64))
+    if has_new_chips:  # a kernel of its own, which other boards need not compile
+        _lay_out_new_chips(data, rows[count:end])
+    return at, end, False
+
+
+@kernel(allocates=False)
+def _scan(
+    data: Bytes, at: int, rows: Integers, count: int, state: Integers, fields: Integers
+) -> tuple[int, int, bool]:
+    has_new_chips = False
     end = _line_end(data, at)
     while end < len(data):
         marked = has_digit = False
@@ -60,12 +72,13 @@ def scan(
                 marked = True
                 problem = _read_record(data, start, end, fields, rows[count])
                 if problem < 0:
+                    has_new_chips |= rows[count, r.DETAIL] > 0
                     count += 1
                     break
                 state[problem] += 1
         state[r.WITHOUT_CSI] += has_digit and not marked
         at, end = end + 1, _line_end(data, end + 1)
-    return max(at, len(data) - _LONGEST_LINE), count, False
+    return max(at, len(data) - _LONGEST_LINE), count, has_new_chips
 
 
 @helper
@@ -89,7 +102,7 @@ def _read_record(data: Bytes, start: int, end: int, fields: Integers, row: Integ
     separator = u8(data, at)
     at, sender = _read_address(data, at, min(end, at + r.LONGEST_HEADER), separator)
     at, columns = _read_fields(data, at, end, separator, fields)
-    if sender < 0 or columns not in (_NEW_CHIPS, _ESP_CSI, _CSI_TOOL, _RADAR):
+    if (sender < 0) | (columns != _NEW_CHIPS) & ((columns < _ESP_CSI) | (columns > _RADAR)):
         return r.DAMAGED
     stated = fields[columns - (1 if columns == _CSI_TOOL else 2)]
     code = FIRST_WORD if columns == _CSI_TOOL or fields[columns - 1] else 0
@@ -106,12 +119,12 @@ def _read_record(data: Bytes, start: int, end: int, fields: Integers, row: Integ
             end -= 1
         numbers = (end - at) * 3 // 4 if columns == _RADAR else -1
     # ESP32-CSI-Tool prints only the first 128 numbers by default, whatever length it states.
-    if numbers < 24 or numbers % 2 or numbers not in (stated, 2 * stated, 128):
+    is_expected = (numbers == stated) | (numbers == 2 * stated) | (numbers == 128)
+    if numbers < 24 or numbers % 2 or not is_expected:
         return r.DAMAGED
-    if columns == _NEW_CHIPS and numbers == 106 and _holds_words(data, at):
-        code += _WORDS + _WORD_PAIRS
-    elif columns == _NEW_CHIPS:
-        code += _new_chip_block(data, at, end, numbers // 2)
+    row[r.DETAIL] = 0
+    if columns == _NEW_CHIPS:
+        row[r.DETAIL] = numbers  # its layout is yet to be completed
     elif numbers == 256 and fields[2] and fields[4]:  # 40 MHz with the legacy field switched off
         code += 128
     else:  # the legacy field comes first, and every kind of frame has it
@@ -161,7 +174,7 @@ def _read_fields(
             columns, value, sign, whole, column_start = columns + 1, 0, 1, True, at + 1
         elif byte == _MINUS:
             sign = -1
-        elif byte in (_DOT, _COMMA):
+        elif (byte == _DOT) | (byte == _COMMA):
             whole = False
         elif byte == _OPEN:
             return at, columns
@@ -172,7 +185,7 @@ def _read_fields(
 
 
 @helper
-def _count_numbers(data: Bytes, start: int, end: int) -> int:
+def _count_numbers(data: Bytes, start: int, end: int) -> Any:
     """How many whole numbers a list has: -1 if it has foreign bytes, -2 if it has fractions."""
     numbers, foreign, dots = np.int16(0), np.int16(0), np.int16(0)
     for at in range(start, end):
@@ -182,11 +195,20 @@ def _count_numbers(data: Bytes, start: int, end: int) -> int:
         numbers = np.int16(numbers + (digit & (np.uint8(u8(data, at - 1) - _ZERO) > 9)))
         foreign = np.int16(foreign + (not (digit | between | (byte == _MINUS) | (byte == _QUOTE))))
         dots = np.int16(dots + (byte == _DOT))
-    return -2 if foreign == dots > 8 else -1 if foreign else int(np.int64(numbers))
+    return -2 if foreign == dots > 8 else -1 if foreign else numbers
+
+
+@kernel(allocates=False)
+def _lay_out_new_chips(data: Bytes, rows: Integers) -> None:
+    for row in rows:
+        if row[r.DETAIL] == 106 and _holds_words(data, row[r.VALUES]):
+            row[r.LAYOUT] += _WORDS + _WORD_PAIRS
+        elif row[r.DETAIL]:
+            row[r.LAYOUT] += _new_chip_block(data, row[r.VALUES], row[r.DETAIL] // 2)
 
 
 @helper
-def _new_chip_block(data: Bytes, at: int, end: int, pairs: int) -> int:
+def _new_chip_block(data: Bytes, at: int, pairs: int) -> int:
     """The size and order of the first block from a C5 or C6. Only its zeros can tell them."""
     zeros = 0  # a bit for each of the first five pairs
     for pair in range(5):
@@ -226,33 +248,45 @@ def _next_number(data: Bytes, at: int) -> tuple[int, int]:
     return at, sign * value
 
 
-@kernel()
-def _unpack_list(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
-    numbers = np.empty(2 * max(positions) + 2, np.float32)  # `.max()` would make Numba load SciPy
-    for row in rows:
-        at = row[r.VALUES]
+def _unpack_numbers(
+    read: Callable[[Bytes, Integers, Integers, Parts, Parts], None],
+    data: Bytes,
+    rows: Integers,
+    positions: Integers,
+    parts: Parts,
+) -> None:
+    read(data, rows, positions, parts, np.empty(2 * positions[positions.argmax()] + 2, np.float32))
+
+
+@kernel(allocates=False)
+def _read_list(
+    data: Bytes, rows: Integers, positions: Integers, parts: Parts, numbers: Parts
+) -> None:
+    for index in range(len(rows)):
+        at = rows[index, r.VALUES]
         for number in range(len(numbers)):
             at, numbers[number] = _next_number(data, at)
-        _place(numbers, positions, parts[row[r.PACKET]])
+        _place(numbers, positions, parts, rows[index, r.PACKET])
 
 
-@kernel()
-def _unpack_words(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
-    numbers = np.empty(2 * _WORD_PAIRS, np.float32)
-    for row in rows:
-        at = row[r.VALUES]
+@kernel(allocates=False)
+def _read_words(
+    data: Bytes, rows: Integers, positions: Integers, parts: Parts, numbers: Parts
+) -> None:
+    for index in range(len(rows)):
+        at = rows[index, r.VALUES]
         for number in range(len(numbers)):
             at, low = _next_number(data, at)
             at, high = _next_number(data, at)
             numbers[number] = (high << 60 >> 52) | low & 0xFF
-        _place(numbers, positions, parts[row[r.PACKET]])
+        _place(numbers, positions, parts, rows[index, r.PACKET])
 
 
 @helper
-def _place(numbers: Parts, positions: Integers, packet: Parts) -> None:
+def _place(numbers: Parts, positions: Integers, parts: Parts, packet: int) -> None:
     for subcarrier in range(len(positions)):
-        packet[subcarrier, 0, 0] = numbers[2 * positions[subcarrier] + 1]
-        packet[subcarrier, 0, 1] = numbers[2 * positions[subcarrier]]
+        at, to = 2 * positions[subcarrier], 2 * (packet * len(positions) + subcarrier)
+        parts.flat[to], parts.flat[to + 1] = numbers.flat[at + 1], numbers.flat[at]
 
 
 def _unpack_base64(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
@@ -264,8 +298,8 @@ def _unpack_base64(data: Bytes, rows: Integers, positions: Integers, parts: Part
 
 
 def _layout(code: int) -> Layout:
-    unpack = _unpack_base64 if code & _BASE64 else _unpack_words if code & _WORDS else _unpack_list
-    return esp32_buffer.layout(code, unpack)
+    numbers = partial(_unpack_numbers, _read_words if code & _WORDS else _read_list)
+    return esp32_buffer.layout(code, _unpack_base64 if code & _BASE64 else numbers)
 
 
 def _wall_clock(data: bytes, row: Integers) -> float | None:
