@@ -87,7 +87,7 @@ class Format:
         wraps: Its clock has 32 bits.
         text: A record ends with its line. Otherwise only the next record shows that it was whole.
         one_shape: All layouts are read as one, because they have the same size.
-        fills: `unpack` writes all `RX` antennas and `TX` streams of a record, so needs no zeros.
+        fills: `unpack` writes the whole of each packet, and so needs no zeros.
         bursty: Its times are those of arrival over Wi-Fi, and its rows have a `SEQUENCE`.
         proof: What must occur in the bytes, where one header could be chance.
         preamble: The file's header, given its first bytes. It may fill the settings of a state.
@@ -124,6 +124,17 @@ def next_arrival(state: Integers) -> int:
     """The `CLOCK` of a record that has none. Those that arrive together are a microsecond apart."""
     state[ARRIVAL] += state[ARRIVAL] > 0
     return int(state[ARRIVAL])
+
+
+@helper
+def make_room(parts: Parts, packet: int, pairs: int) -> int:
+    """Where a packet begins in `parts.flat`. It is cleared unless `pairs` fill a subcarrier."""
+    width: int = parts.shape[2] * parts.shape[3]
+    size: int = parts.shape[1] * width
+    if 2 * pairs < width:
+        for at in range(packet * size, (packet + 1) * size):
+            parts.flat[np.uint64(at)] = 0
+    return packet * size
 
 
 @helper

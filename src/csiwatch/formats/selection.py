@@ -68,8 +68,7 @@ class Selection:
 
     def room(self, kinds: Kinds) -> NDArray[np.complex64]:
         """For `decode`. It is cleared only if the packets would not fill it."""
-        is_filled = self._format.fills and len(kinds) == 1
-        return (np.empty if is_filled else np.zeros)(self.shape(kinds), np.complex64)
+        return (np.empty if self._format.fills else np.zeros)(self.shape(kinds), np.complex64)
 
     def decode(self, batch: Batch, csi: NDArray[np.complex64]) -> Integers:
         """Write the selected packets into their `room`, or larger zeros. Returns their rows."""

@@ -15,6 +15,7 @@ _NOISE_FLOOR_DBM = -95
 _SHAPE_AT = 18
 _SHAPE = re.compile(rb"[\x38\x72](?=[\x01-\x03][\x01-\x03].{6})", re.DOTALL)
 _MOST_PADDING = 8
+_AS_FLOAT = np.r_[:512, -512:0].astype(np.float32)  # ten bits with a sign
 
 
 def find(data: bytes, start: int) -> int:
@@ -71,17 +72,20 @@ def _adds_up(size: int, matrix: int, frame: int, tones: int, rx: int, tx: int) -
 
 @kernel(allocates=False)
 def unpack(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
+    slot, width = parts.shape[3], parts.shape[2] * parts.shape[3]
     for row in rows:
-        packet = parts[row[r.PACKET]]
-        antennas, streams = row[r.RX], row[r.TX]
-        for subcarrier in range(len(positions)):
-            bit = 8 * row[r.VALUES] + 20 * antennas * streams * positions[subcarrier]
-            for stream in range(streams):
-                for antenna in range(antennas):
-                    pair = r.u32(data, (bit >> 3) - 1) >> (8 + (bit & 7))
-                    packet[subcarrier, antenna, 2 * stream] = pair << 44 >> 54
-                    packet[subcarrier, antenna, 2 * stream + 1] = pair << 54 >> 54
-                    bit += 20
+        antennas, pairs = row[r.RX], row[r.RX] * row[r.TX]
+        start = r.make_room(parts, row[r.PACKET], pairs)
+        for stream in range(row[r.TX]):
+            for antenna in range(antennas):
+                first = 8 * row[r.VALUES] + 20 * (stream * antennas + antenna)
+                to = start + antenna * slot + 2 * stream
+                for position in positions:
+                    bit = first + 20 * pairs * position
+                    pair = r.u32(data, (bit >> 3) - 1) >> (bit & 7)
+                    parts.flat[np.uint64(to)] = _AS_FLOAT[pair >> 18 & 1023]
+                    parts.flat[np.uint64(to + 1)] = _AS_FLOAT[pair >> 8 & 1023]
+                    to += width
 
 
 def layout(code: int) -> Layout:

@@ -75,6 +75,7 @@ def scan(
 def unpack(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
     for row in rows:
         packet = parts[row[r.PACKET]]
+        r.make_room(parts, row[r.PACKET], row[r.RX] * row[r.TX])
         for antenna in range(row[r.RX]):
             for stream in range(row[r.TX]):
                 first = row[r.VALUES] + 4 * row[r.DETAIL] * (antenna * row[r.TX] + stream)

@@ -96,10 +96,8 @@ def unpack(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> No
     slot = parts.shape[3]
     for index in range(len(rows)):
         row = rows[index]
-        pairs, start = (row[r.DETAIL] >> 8) * row[r.TX], row[r.PACKET] * 30 * _PORTS * slot
-        if pairs < _PORTS * row[r.TX]:  # a port without an antenna
-            for at in range(start, start + 30 * _PORTS * slot, 4):
-                lanes.store(parts, at, lanes.full(4, np.float32(0)))
+        pairs = (row[r.DETAIL] >> 8) * row[r.TX]
+        start = r.make_room(parts, row[r.PACKET], pairs)
         for first in range(pairs - 3, -3, -3):  # one word holds three, wherever they begin
             a, b, c = (
                 _place(row, first, slot),
