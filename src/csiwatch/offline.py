@@ -1,7 +1,7 @@
 """Whole inputs, through the pipeline: a file is a stream that ends."""
 
 import logging
-import math
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Unpack, get_args
@@ -14,6 +14,7 @@ from csiwatch.identity.walks import View
 from csiwatch.intervals import Interval
 from csiwatch.methods import Finder, Method
 from csiwatch.motion.blindness import CAUSES
+from csiwatch.motion.segmenter import check_sensitivity
 from csiwatch.pipeline import Pipeline
 from csiwatch.presence_detection import PresenceDetector, PresenceSpan, Reading
 from csiwatch.presence_detection.spans import SpanJoiner
@@ -75,6 +76,12 @@ def segment(
     Raises:
         InputError: If the link could not see at any time. That is never "no motion". If it
             could not see for a part of the time, that is logged.
+
+    Example:
+        >>> from csiwatch.simulation import Home
+        >>> (walk,) = segment(Home(0).walk(0, still_s=3).record())
+        >>> round(walk.start), walk.score > 1
+        (3, True)
     """
     found = find_motion(recording, method=method, sensitivity=sensitivity, **reading)
     found.report_blindness()
@@ -105,8 +112,7 @@ def check_method(method: str | Finder, sensitivity: float = 1.0) -> None:
         raise InputError(f"unknown method {method!r}; the choices are {get_args(Method)}")
     if method != "default" and sensitivity != 1:
         raise InputError("that method finds its own threshold and takes no sensitivity")
-    if not 0 < sensitivity < math.inf:
-        raise InputError("the sensitivity must be a number above 0")
+    check_sensitivity(sensitivity)
 
 
 def _as_intervals(found: Iterable[Any]) -> list[Interval]:
@@ -138,6 +144,10 @@ def presence(
         sensitivity: For motion; see `Segmenter`.
         reading: For a path, the options of `read`.
 
+    Raises:
+        InputError: If nothing could be judged: the input is under a second long, blank or frozen.
+            Time in which the link could not see is `unknown`.
+
     Example:
         >>> from csiwatch.simulation import rest
         >>> last = presence(rest(1, posture="sleeping", duration=60, rate=20).chunks())[-1]
@@ -164,21 +174,31 @@ def scan_presence(
     return scan(pipeline, chunks), joiner.spans(pipeline.first_time, pipeline.last_time)
 
 
-def find_walks(recording: Input, **reading: Unpack[ReadOptions]) -> Iterator[View]:
-    """The packets of each motion, with long ones cut into pieces."""
-    events = Pipeline(walks=True).run(chunks_of(recording, **reading))
+def find_walks(
+    recording: Input, found: Findings | None = None, **reading: Unpack[ReadOptions]
+) -> Iterator[View]:
+    """The packets of each motion, with long ones cut into pieces.
+
+    `found` is filled along the way, for callers who must know what the link could not see.
+    """
+    events = _noted(Pipeline(walks=True), chunks_of(recording, **reading), found or Findings())
     return (View.of(event) for event in events if event.packets)
 
 
 def scan_walks(chunks: Iterable[Chunk], on_walk: Callable[[View], object]) -> Findings:
-    """Like `find_walks`, for callers who must also know what the link could not see."""
-    return scan(Pipeline(walks=True), chunks, lambda it: it.packets and on_walk(View.of(it)))
+    for walk in find_walks(chunks, found := Findings()):
+        on_walk(walk)
+    return found
 
 
-def scan(
-    pipeline: Pipeline, chunks: Iterable[Chunk], on_event: Callable[[Event], object] | None = None
-) -> Findings:
-    found, loss = Findings(), None
+def scan(pipeline: Pipeline, chunks: Iterable[Chunk]) -> Findings:
+    deque(_noted(pipeline, chunks, found := Findings()), maxlen=0)
+    return found
+
+
+def _noted(pipeline: Pipeline, chunks: Iterable[Chunk], found: Findings) -> Iterator[Event]:
+    """The events of a whole input, which are also summed up in `found`."""
+    loss = None
     for event in pipeline.run(chunks):
         if event.kind == "motion_end":
             motion = event.details
@@ -186,11 +206,9 @@ def scan(
         elif event.kind in ("signal_lost", "signal_back"):
             found.gaps += _gap(loss, event.time_s)
             loss = event if event.kind == "signal_lost" else None
-        if on_event:
-            on_event(event)
+        yield event
     found.gaps += _gap(loss, pipeline.last_time)
     found.duration, found.source = pipeline.last_time - pipeline.first_time, pipeline.source
-    return found
 
 
 def _gap(loss: Event | None, end: float) -> list[Interval]:

@@ -36,9 +36,25 @@ class Pipeline:
         on_scores: Called with the motion scores, as they are judged.
 
     Attributes:
+        state: `waiting`, `still`, `motion` or `lost`.
         loss: Why the signal is lost, while it is.
-        first_time, last_time: The ends of the stream so far, on its clock.
+        first_time: The start of the stream, on its clock.
+        last_time: Its end so far.
         source: That of the latest chunk.
+
+    Example:
+        >>> from csiwatch.simulation import Home, rest
+        >>> pipeline = Pipeline("hall")
+        >>> events = pipeline.push(Home(0).walk(0, still_s=3).record()) + pipeline.finish()
+        >>> [event.kind for event in events]
+        ['motion_start', 'motion_end']
+        >>> round(events[0].time_s), sorted(events[1].details)
+        (3, ['end_s', 'score', 'start_s'])
+        >>> pipeline = Pipeline("bedroom", presence=True)
+        >>> for chunk in rest(1, posture="sleeping", duration=60, rate=20).chunks():
+        ...     events = pipeline.push(chunk)
+        >>> pipeline.presence, pipeline.breaths_per_min is not None
+        ('still', True)
     """
 
     def __init__(
@@ -99,6 +115,7 @@ class Pipeline:
         yield from self.finish()
 
     def push(self, chunk: Chunk) -> list[Event]:
+        """Take the next packets, or a silence, and return the events that are now certain."""
         if isinstance(chunk, Silence):
             self.first_time, self.last_time = min(self.first_time, chunk.until), chunk.until
             events = [*self._report(self._segmenter.advance(chunk.until))]

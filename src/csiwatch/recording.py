@@ -43,13 +43,20 @@ class Source:
 class Recording:
     """CSI packets from one sender, and the time of each.
 
+    `np.asarray(recording)` is its `csi`. A slice or a mask picks packets.
+
     Args:
-        csi: `[packet, subcarrier, rx, tx]`, complex values or real amplitudes. The last two axes
-            may be left out. An antenna or stream that a packet lacks is all zeros.
-        times: `[packet]`, in seconds, never decreasing. Results are on this clock.
+        csi: `[packet, subcarrier, rx, tx]`, kept as complex64, or as float32 if they are real
+            amplitudes. The last two axes may be left out. An antenna or stream that a packet lacks
+            is all zeros.
+        times: `[packet]`, in seconds, never decreasing. Results are on this clock. `read` starts it
+            at the file's first packet of any sender.
         rate: Packets a second, in place of `times`. The first packet is then at 0.
-        subcarriers: `[subcarrier]`, each one's number from the channel's centre.
-        rssi: `[packet]`, received power in dBm.
+        subcarriers: `[subcarrier]`, each one's number from the channel's centre, ascending; None
+            where a file does not show them. `read` leaves out null, guard and junk subcarriers.
+        rssi: `[packet]`, received power in dBm, with NaN for a packet without it; or None.
+        source: Its `format`, the chosen `sender`, the packets of all `senders`, what was `skipped`
+            by cause, `notes` for the user, and `start_unix`.
 
     Example:
         >>> Recording(np.ones((200, 52)), rate=100).csi.shape

@@ -19,6 +19,11 @@ class Decoder:
     The stream may start in mid-record and hold garbage. Memory stays bounded however long it is.
     Datagrams without a clock are timed by `rate`, or else by when they are fed.
 
+    It gives the packets and times of `read`, but takes no arrays, tables or gzip. It holds back the
+    first 1.1 s (8 s if several senders are heard) to choose a sender and subcarriers. Then it runs
+    one packet behind, and three more after a jump of the clock. Every 2 s it reviews the
+    subcarriers, and changes them when three quarters of the packets no longer fit.
+
     Chunks share one clock: seconds since the stream's first packet. A restart of the radio's
     clock, and a change of sender or subcarriers, show as a gap. Chunks may differ in how many
     antennas and streams they have room for, and the `source` of each has the counts so far.
@@ -27,6 +32,14 @@ class Decoder:
         rate: Packets a second, used if the stream's clock stands still.
         sender: The address of the sender to use, instead of the busiest.
         node: The board to use, instead of the busiest.
+
+    Example:
+        >>> from csiwatch.simulation import Home
+        >>> data = b"".join(Home(0, radio="esp32").walk(0).capture())
+        >>> decoder = Decoder()
+        >>> chunks = decoder.feed(data[:70_000]) + decoder.feed(data[70_000:]) + decoder.finish()
+        >>> sum(map(len, chunks)) == data.count(b"CSI_DATA,")
+        True
     """
 
     def __init__(

@@ -38,8 +38,27 @@ LONG_LOOK = 1 << 22  # a capture may start with much boot text or other traffic
 def read(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> Recording:
     """Read a capture, array or table. Its format is told from its content.
 
+    Whole records are kept, and the rest is counted in `source.skipped`. Reading goes on at the next
+    valid header after stray bytes or a cut record. A record that repeats the one before is dropped.
+
+    If antennas or streams change, every packet is kept, in room for the largest. If the width
+    changes, the widest set of subcarriers is used that keeps 90 % of the packets which any set
+    could keep.
+
+    The clock is repaired:
+
+    - It may wrap at 32 bits.
+    - Time waits for a step back of up to 0.25 s. A jump that returns within three packets is
+      ignored. A further step back is a restart, and shows as a gap of 2 s.
+    - More than 8 packets with one time are spaced at the recent rate.
+    - A file whose clock keeps jumping back is refused. One whose clock moves for under a tenth of
+      the packets needs `rate`.
+
     Args:
-        options: `rate`, `sender`, `node`, `variable` and `axes`; see `ReadOptions`.
+        path: The file, which may be gzipped or a pipe.
+        options: `rate`, only for a file without a usable clock; `sender` and `node`, which are
+            otherwise the busiest, as boards are never mixed; `variable` and `axes`. See
+            `ReadOptions`.
 
     Returns:
         One sender's packets, timed in seconds since the file's first packet. Its `source` tells
@@ -47,19 +66,33 @@ def read(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> Recording
 
     Raises:
         InputError: The file is empty, foreign or ambiguous. The message names it and the cause.
+
+    Example:
+        >>> from csiwatch.simulation import Home
+        >>> Home(0).walk(0).write("walk.dat")
+        >>> recording = read("walk.dat")
+        >>> recording.source.format, recording.csi.shape[1:]
+        ('intel5300', (30, 3, 1))
     """
     with _opened(path, options) as file:
         return file.read()
 
 
 def stream(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> Iterator[Recording]:
-    """The packets of `read` in chunks of one shape, for files too long to hold in memory."""
+    """The packets of `read` in chunks of one shape, in bounded memory, for long files."""
     with _opened(path, options) as file:
         yield from file.chunks()
 
 
 def follow(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> Iterator[Chunk]:
-    """A file as a live stream would bring it, for a `Pipeline`: its sender may change."""
+    """A file as a live stream would bring it, for a `Pipeline`: its sender may change.
+
+    It starts with the busiest steady sender. One that is heard is replaced by one that has been
+    heard for 6 s, is a quarter faster, and has sent more than all packets used so far. A silent one
+    is replaced by one at least half as fast that appeared about then (after a minute, by any such),
+    or by one that it had replaced within the hour. Each change leaves a gap of 1.5 s or more. After
+    the first 6 s no board takes over from another.
+    """
     with _opened(path, options, follows=True) as file:
         yield from file.follow()
 

@@ -22,19 +22,41 @@ FEWEST_SUBCARRIERS = 6
 _BLOCK_VALUES = 1 << 19
 
 
+def check_sensitivity(sensitivity: float) -> None:
+    if not 0 < sensitivity < math.inf:
+        raise InputError(f"the sensitivity must be a number above 0, not {sensitivity}")
+
+
 class Segmenter:
     """Finds motion in a stream of chunks, in bounded memory. How it is cut makes no difference.
+
+    The chunks must share one clock. Call `interrupt` when a live source falls silent.
+
+    Packets are averaged into frames of 45 ms. A frame is judged 6 frames later, but the first ones
+    wait for 34 frames or 3.6 s. An end takes 32 still frames, and nothing stays undecided for more
+    than 80.
 
     Args:
         sensitivity: 2 finds motion half as strong as the default does; 0.5 needs twice as much.
         on_gap: Called with each span in which the radio was silent, blank or frozen, and with
-            each in which the link could not see; those have a `cause`.
+            each in which the link could not see; those have a `cause`. It is called when the span
+            ends. Until then, that of a link that can't see is `blind`.
         on_scores: Called with the scores of the frames, as they are judged.
         tuning: The method's constants, for studies of the method itself.
 
     Attributes:
         score: The latest motion score; 1 is the threshold.
         heard_until: The time of the latest packet that carried new CSI, or None.
+
+    Example:
+        >>> from csiwatch.simulation import Home
+        >>> segmenter, found, seen_early = Segmenter(), [], False
+        >>> walk = Home(0).walk(0, still_s=3).record()
+        >>> for start in range(0, len(walk), 10):
+        ...     found += segmenter.push(walk[start : start + 10])
+        ...     seen_early |= segmenter.moving_since is not None
+        >>> len(found + segmenter.finish()), seen_early
+        (1, True)
     """
 
     def __init__(
@@ -64,8 +86,7 @@ class Segmenter:
 
     @sensitivity.setter
     def sensitivity(self, sensitivity: float) -> None:
-        if not 0 < sensitivity < math.inf:
-            raise InputError(f"sensitivity must be a number above 0, not {sensitivity}")
+        check_sensitivity(sensitivity)
         self._sensitivity = sensitivity
         if self._run:
             self._run.sensitivity = sensitivity
