@@ -24,6 +24,15 @@ def test_a_lossy_inbox_stays_bounded_and_accounts_for_every_byte():
     assert len(kept) + box.dropped_bytes == 100 * len(piece)
 
 
+def test_what_arrives_while_kernels_compile_is_no_overload_up_to_a_limit():
+    box, piece = Inbox(lossy=True, is_compiling=lambda: True), bytes(1 << 20)
+    for _ in range((inbox.CAPACITY_BYTES + inbox.COMPILING_BYTES) // len(piece)):
+        box.put(piece)
+    assert not box.dropped_bytes
+    box.put(piece)
+    assert box.take(0) == [Break.OVERLOAD, piece]
+
+
 def test_any_other_inbox_makes_the_reader_wait():
     box, pieces = Inbox(lossy=False), [bytes([number]) * 500_000 for number in range(40)]
     threading.Thread(target=lambda: [box.put(p) for p in [*pieces, Break.END]], daemon=True).start()

@@ -15,6 +15,7 @@ from csiwatch.errors import CsiwatchError, InputError
 from csiwatch.events import Event, iso_time
 from csiwatch.live import home
 from csiwatch.live.clock import Lockstep
+from csiwatch.live.compiling import Compiler
 from csiwatch.live.config import Config, LinkConfig, secret
 from csiwatch.live.hub import RECENT_EVENTS, Hub
 from csiwatch.live.link import TICK_S, Link
@@ -64,6 +65,7 @@ class Monitor(Hub):
         self.dashboard_url: str | None = None
         self._given_sources, self._reload = sources or {}, reload
         self._stop, self._stop_receivers, self._closing, self._ended = (Flag() for _ in range(4))
+        self._compiler = Compiler()
         self._bad_input: CsiwatchError | None = None
         self._crash: Exception | None = None
 
@@ -103,6 +105,8 @@ class Monitor(Hub):
         sources = {link.name: self._open(link) for link in config.links}
         if only_files := all(source.replayed for source in sources.values()):
             self._saved_as += monitors.OF_REPLAYS
+        if any(source.lossy for source in sources.values()):
+            self._cleanup.enter_context(self._compiler.standing_by())
         self._open_site()
         if only_files:  # an intrusion in the last run's files is not this run's
             self.home.house.alarm.end_intrusion()
@@ -166,6 +170,7 @@ class Monitor(Hub):
             show=partial(self._show, link.name),
             recorder=recorder,
             lockstep=lockstep,
+            is_compiling=self._compiler.is_busy,
         )
 
     def _add_receivers(self) -> None:
@@ -260,6 +265,7 @@ class Monitor(Hub):
 
     def _keep_house(self) -> None:
         while not self._stop_receivers.wait(HOUSEKEEPING_S):
+            self._compiler.rest()
             if self._log:
                 self._log.maintain()
                 self._follow_site()
