@@ -1,9 +1,7 @@
 """One clock for a home whose links each have their own, and which may be played faster."""
 
-import math
 import time
-from collections.abc import Iterable, Iterator
-from threading import Condition
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -34,29 +32,21 @@ class HomeClock:
         self._origins.pop(link, None)
 
 
-class Lockstep:
-    """Keeps files that are replayed at once level with each other, as their links once were."""
+class Steps:
+    """Cuts a file that is replayed at once, so that it can be kept level with others.
 
-    def __init__(self, links: Iterable[str]) -> None:
-        self._played_s = dict.fromkeys(links, 0.0)
-        self._origins: dict[str, float] = {}
-        self._changed = Condition()
+    Attributes:
+        played_s: Where the latest part begins, counted from the first packet.
+    """
 
-    def steps(self, link: str, chunk: Recording) -> Iterator[Recording]:
-        """The chunk in short parts, each once no other link is behind it."""
-        played = chunk.times - self._origins.setdefault(link, float(chunk.times[0]))
+    def __init__(self) -> None:
+        self.played_s = 0.0
+        self._origin: float | None = None
+
+    def parts(self, chunk: Recording) -> Iterator[Recording]:
+        self._origin = float(chunk.times[0]) if self._origin is None else self._origin
+        played = chunk.times - self._origin
         starts = np.flatnonzero(np.diff(played // _STEP_S, prepend=-1)).tolist()
         for start, stop in zip(starts, [*starts[1:], len(chunk)], strict=True):
-            self._reach(link, played[start])
+            self.played_s = played.item(start)
             yield chunk[start:stop]
-
-    def leave(self, link: str) -> None:
-        with self._changed:
-            self._played_s[link] = math.inf
-            self._changed.notify_all()
-
-    def _reach(self, link: str, seconds: float) -> None:
-        with self._changed:
-            self._played_s[link] = seconds
-            self._changed.notify_all()
-            self._changed.wait_for(lambda: seconds <= min(self._played_s.values()))

@@ -9,7 +9,7 @@ from typing import Any
 
 from csiwatch.errors import CsiwatchError, InputError
 from csiwatch.events import Event
-from csiwatch.live.clock import Lockstep
+from csiwatch.live.clock import Steps
 from csiwatch.live.config import LinkConfig
 from csiwatch.live.outputs.recorder import Recorder
 from csiwatch.live.sources import LiveSource
@@ -44,12 +44,13 @@ class Link:
         emit: Callable[[Event], None],
         show: Callable[[Recording], None],
         recorder: Recorder | None = None,
-        lockstep: Lockstep | None = None,
+        in_step: bool = False,
         is_compiling: Callable[[], bool] = bool,
     ) -> None:
         self.name, self.source, self.pipeline = config.name, source, pipeline
         self._emit, self._show, self._recorder = emit, show, recorder
-        self._inbox, self._lockstep = Inbox(lossy=source.lossy, is_compiling=is_compiling), lockstep
+        self._inbox = Inbox(lossy=source.lossy, is_compiling=is_compiling)
+        self.in_step, self._steps = in_step, Steps()
         source.put = self._inbox.put
         self._unpacker = Unpacker(config.reading, recorder, spools=source.piped)
         self._source_trouble, self._data_trouble = Trouble(self.name), Trouble(self.name)
@@ -86,10 +87,11 @@ class Link:
             if self._source_trouble.message:
                 stop.wait(REOPEN_S)
 
-    def watch(self, stop: Flag) -> Iterator[None]:
+    def watch(self, stop: Flag) -> Iterator[float]:
         """Judge the inbox until the input ends or `stop` is set. Raises if the input was bad.
 
-        It yields after each batch. A `lossy` link leaves the wait of `TICK_S` to its caller.
+        It yields after each batch, and a `lossy` link leaves the wait of `TICK_S` to its caller.
+        One that is `in_step` also yields before each short part, with how far it has played.
         """
         try:
             stopping = False
@@ -105,17 +107,20 @@ class Link:
                     if piece is Break.END:
                         self._finish()
                         return
-                    self._take(piece)
+                    if self.in_step and isinstance(piece, Recording) and len(piece):
+                        for part in self._steps.parts(piece):
+                            yield self._steps.played_s
+                            self._take(part)
+                    else:
+                        self._take(piece)
                 if self._silence.is_loss:
                     self.lose(self._cause_of_silence())
                     self._silence.restart()
-                yield
+                yield self._steps.played_s
             self._unpacker.close()  # half a table is not read
             self._push(self._unpacker.restart(same_header=False))
         finally:
             self._inbox.close()
-            if self._lockstep:
-                self._lockstep.leave(self.name)
             self._unpacker.close()
             self._report(self.pipeline.interrupt())
             if self._recorder:
@@ -198,8 +203,6 @@ class Link:
                 self.received_bytes, self._ends_at = self.received_bytes + len(piece), math.inf
                 self._silence.bytes += len(piece)
                 self._push(self._unpacker.feed(piece))
-            elif self._lockstep and isinstance(piece, Recording) and len(piece):
-                self._push(self._lockstep.steps(self.name, piece))
             else:
                 self._push([piece])
         except InputError as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
@@ -14,7 +15,6 @@ from threading import Thread
 from csiwatch.errors import CsiwatchError, InputError
 from csiwatch.events import Event, iso_time
 from csiwatch.live import home
-from csiwatch.live.clock import Lockstep
 from csiwatch.live.compiling import Compiler
 from csiwatch.live.config import Config, LinkConfig, secret
 from csiwatch.live.hub import RECENT_EVENTS, Hub
@@ -111,10 +111,9 @@ class Monitor(Hub):
         if only_files:  # an intrusion in the last run's files is not this run's
             self.home.house.alarm.end_intrusion()
         at_once = [it.name for it in config.links if sources[it.name].replayed and not it.speed]
-        lockstep = Lockstep(at_once)
         for link in config.links:
             in_step = link.name in at_once and len(at_once) > 1
-            self._add_link(link, sources[link.name], lockstep if in_step else None)
+            self._add_link(link, sources[link.name], in_step=in_step)
         self._add_receivers()
         is_radio = any(source.endless and not source.piped for source in sources.values())
         is_paced = any(link.speed for link in config.links)
@@ -156,7 +155,7 @@ class Monitor(Hub):
         since = max([saved_unix, *(it.unix for it in self.recent if it.link in self.pipelines)])
         self._log.add(Event("not_watching", "", 0.0, {"since": iso_time(since)}))
 
-    def _add_link(self, link: LinkConfig, source: LiveSource, lockstep: Lockstep | None) -> None:
+    def _add_link(self, link: LinkConfig, source: LiveSource, *, in_step: bool) -> None:
         config, recorder = self.config, None
         if config.record and not source.replayed:
             recorder = Recorder(config.record, link.name, limit_mb=config.record_limit_mb)
@@ -169,7 +168,7 @@ class Monitor(Hub):
             emit=self._take,
             show=partial(self._show, link.name),
             recorder=recorder,
-            lockstep=lockstep,
+            in_step=in_step,
             is_compiling=self._compiler.is_busy,
         )
 
@@ -209,8 +208,10 @@ class Monitor(Hub):
         for link in self.links.values():
             self._spawn(link.read, self._stop)
         radios = [link for link in self.links.values() if link.source.lossy]
-        groups = [radios, *([link] for link in self.links.values() if not link.source.lossy)]
-        watchers = [self._spawn(self._watch_in_turn, links) for links in groups if links]
+        files = [link for link in self.links.values() if link.in_step]
+        others = [[link] for link in self.links.values() if link not in radios + files]
+        watchers = [self._spawn(self._watch_level, links) for links in (files, *others) if links]
+        watchers += [self._spawn(self._watch_radios, radios)] if radios else []
         self._cleanup.callback(self._shut_down, self._spawn(self._keep_time, watchers), helpers)
 
     def _spawn(self, work: Callable[..., None], *arguments: object) -> Thread:
@@ -227,16 +228,19 @@ class Monitor(Hub):
         thread.start()
         return thread
 
-    def _watch_in_turn(self, links: list[Link]) -> None:
-        """Radios share a thread: each after the first finds the code in the processor's cache."""
+    def _watch_radios(self, links: list[Link]) -> None:
+        """They share a thread: each after the first finds the code in the processor's cache."""
         for _ in zip_longest(*map(self._watch, links)):
-            if links[0].source.lossy:
-                self.flush()
-                self._stop.wait(TICK_S)
-            elif not links[0].has_backlog:  # or else the next tick does it, for many batches
+            self.flush()
+            self._stop.wait(TICK_S)
+
+    def _watch_level(self, links: list[Link]) -> None:
+        """The link that is farthest behind goes on, so that files stay as their links once were."""
+        for _ in heapq.merge(*map(self._watch, links)):
+            if not any(link.has_backlog for link in links):  # or else the next tick does it
                 self.flush()
 
-    def _watch(self, link: Link) -> Iterator[None]:
+    def _watch(self, link: Link) -> Iterator[float]:
         try:
             yield from link.watch(self._stop)
         except (CsiwatchError, OSError) as error:
