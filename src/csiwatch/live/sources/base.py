@@ -8,8 +8,7 @@ from csiwatch.live.sources.inbox import Piece
 from csiwatch.recording import Chunk
 
 PAUSE_S = 0.015
-"""A reader rests this long after a small read, so that it wakes for batches and not for packets.
-At 2 Mbit/s that is three quarters of what a serial driver holds."""
+"""A reader rests this long after a small read, so that it wakes for batches, not packets."""
 
 POLL_S = 0.2
 """The longest that a reader waits before it looks whether it should stop."""
@@ -44,6 +43,6 @@ class LiveSource(ABC):
         """Release what the constructor took."""
 
 
-def rest_after(data: bytes, stop: Flag) -> None:
+def rest_after(data: bytes, stop: Flag, pause_s: float = PAUSE_S) -> None:
     if len(data) < 2048:
-        stop.wait(PAUSE_S)
+        stop.wait(pause_s)

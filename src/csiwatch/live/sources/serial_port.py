@@ -14,6 +14,7 @@ from csiwatch.live.sources.base import POLL_S, LiveSource, rest_after
 # The speeds of esp-csi, of a stock console, of esp-radar and of ESP32-CSI-Tool.
 _BAUDS = (921_600, 115_200, 2_000_000, 1_552_000)
 _TRIAL_S = 1.0
+_BUFFERED_BITS = 30_000  # on the wire: three quarters of what a serial driver holds
 _MARK = b"CSI_DATA"
 _ADVICE: dict[int | None, str] = {
     errno.EACCES: "permission denied; on Debian the user must be in the group dialout",
@@ -62,5 +63,5 @@ class SerialPort(LiveSource):
 
 def _receive(port: serial.Serial, stop: Flag) -> bytes:
     data = port.read(port.in_waiting or 1)
-    rest_after(data, stop)
+    rest_after(data, stop, _BUFFERED_BITS / max(port.baudrate, _BAUDS[0]))
     return data
