@@ -44,8 +44,12 @@ class Event:
 
     @property
     def is_alert(self) -> bool:
-        """An alarm, a blind room, or a walk that was not shown to be a resident's."""
-        return self.kind in ("alarm", "blind") or self.verdict not in (None, "resident")
+        """An alarm, a blind room, or a walk that was not shown to be a resident's.
+
+        With `pets`, undecided motion in which no link saw `walking` is none.
+        """
+        is_doubtful = self.verdict == "undecided" and self.details.get("walking", True)
+        return self.kind in ("alarm", "blind") or self.verdict == "stranger" or is_doubtful
 
     @property
     def notification(self) -> str | None:

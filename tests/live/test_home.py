@@ -12,8 +12,10 @@ from csiwatch import Site
 from csiwatch.errors import InputError
 from csiwatch.home import room
 from csiwatch.live import monitor as monitor_module
-from csiwatch.live.config import load_config
+from csiwatch.live.config import Config, LinkConfig, load_config
+from csiwatch.live.monitor import Monitor
 from csiwatch.live.residents import Residents
+from csiwatch.live.sources import Replay
 from csiwatch.simulation import Home
 from csiwatch.site.events import stored_events
 from tests.live import parts
@@ -87,6 +89,16 @@ def test_with_pets_a_walk_raises_it_and_a_robot_does_not(play, evening, tmp_path
     )
     assert (bool(robot("motion_start")), robot("alarm")) == (True, [])
     assert [alarm["cause"] for alarm in walker("alarm")] == ["walk"]
+
+
+def test_with_pets_a_robots_undecided_walks_are_no_alerts(site):
+    Site(site).add_residents("Bo")  # until Bo has walks, nobody is accused
+    robot, walkers = parts.home().timeline(45, people=(), robot=True), parts.scene()
+    for scene, is_alert in ((robot, False), (walkers, True)):
+        config = Config([LinkConfig("hall", "simulation")], site=site, pets=True)
+        with Monitor(config, sources={"hall": Replay(scene.chunks())}) as monitor:
+            undecided = [event for event in monitor.events() if event.verdict == "undecided"]
+        assert {event.is_alert for event in undecided} == {is_alert}
 
 
 def test_a_pipe_that_runs_ahead_takes_the_entry_delay_from_its_own_clock():

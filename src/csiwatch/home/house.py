@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from msgspec import Struct
 
@@ -58,6 +59,7 @@ class House:
         self.room_of = {link: room for room in self.rooms.values() for link in room.links}
         self.alarm = Alarm(mode, entry_delay_s=entry_delay_s, exit_delay_s=exit_delay_s)
         self.has_guests, self._pets = False, pets
+        self._is_walking: dict[str, bool] = {}
         self._accused_at: dict[str, list[float]] = {name: [] for name in rooms}
 
     def take(self, event: Event, now: float, *, age_s: float = 0.0) -> list[Event]:
@@ -66,7 +68,7 @@ class House:
         A walk without a verdict comes out of `due_walks`.
         """
         due = self.alarm.tick(now)
-        events = self.room_of[event.link].take(event, now)
+        events = self.room_of[event.link].take(self._marked(event) if self._pets else event, now)
         away = self.alarm.mode == "away"
         if away and event.kind == ("walking" if self._pets else "motion_start"):
             cause = Cause.of("walk" if self._pets else "motion", events[0])
@@ -74,6 +76,15 @@ class House:
         elif (away or not self.has_guests) and self._shows_a_stranger(event, now):
             self.alarm.disturb(Cause.of("stranger", events[0]), now, since=now)
         return [*due, *(it for it in events if it.kind != "walking"), *self.alarm.tick(now)]
+
+    def _marked(self, event: Event) -> Event:
+        """A link's view of a walk says whether that link saw `walking` in the same motion."""
+        if event.kind in ("motion_start", "walking"):
+            self._is_walking[event.link] = event.kind == "walking"
+        if event.packets is None:
+            return event
+        is_walking = self._is_walking.get(event.link, False)
+        return replace(event, details={**event.details, "walking": is_walking})
 
     def _shows_a_stranger(self, walk: Event, now: float) -> bool:
         if walk.verdict != "stranger" or not walk.details.get("by_gait"):

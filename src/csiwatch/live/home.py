@@ -206,6 +206,7 @@ class LiveHome:
             return
         for seen in walks:
             details = {**seen[0].details, "links": sorted(view.link for view in seen)}
+            details |= {"walking": True} if any(it.details.get("walking") for it in seen) else {}
             walk = Event("walk", seen[0].link, seen[0].time_s, details)
             self.residents.submit(
                 [replace(View.of(view), link=self._taught_as[view.link]) for view in seen],

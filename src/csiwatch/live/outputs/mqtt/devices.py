@@ -105,11 +105,16 @@ class LinkPublisher(Publisher):
         while self._announced is not None and (walk := self.outbox.first()):
             if walk.is_alert:
                 self._sent_alerts[walk.id] = time.monotonic(), walk
-            if len(self._sent_alerts) > CAPACITY:
-                del self._sent_alerts[next(iter(self._sent_alerts))]
+                self._forget_old_alerts()
             payload = json.dumps({"event_type": walk.verdict, **walk.as_dict()})
             confirm(client, client.publish(self._topics / "walk", payload, qos=1))
             self.outbox.done(walk, was_heard=self._absent_since == math.inf)
+
+    def _forget_old_alerts(self) -> None:
+        """Those that no return of Home Assistant would bring again."""
+        oldest = min(self._absent_since, time.monotonic() - RESTART_S) - UNNOTICED_ABSENCE_S
+        kept = [it for it in self._sent_alerts.items() if it[1][0] > oldest]
+        self._sent_alerts = dict(kept[-CAPACITY:])
 
     def obey(self, command: list[str], payload: str) -> None:
         name = self._room.name if command == ["hold_s"] else self._name
@@ -293,7 +298,9 @@ def _place_states(
     }
     signal = {"signal": _switched(is_watched)}
     states = sensed | signal if is_watched else signal | sensed
-    states["last_walker"] = (walk and (walk.verdict if walk.is_alert else walk.person)) or "None"
+    states["last_walker"] = (
+        walk and (walk.person if walk.verdict == "resident" else walk.verdict)
+    ) or "None"
     states["sensitivity"] = f"{max(home.values[f'sensitivity/{link}'] for link in links):g}"
     if with_hold:
         states["hold_s"] = f"{home.values[f'hold_s/{room.name}']:g}"
