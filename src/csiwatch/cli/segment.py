@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -14,6 +15,7 @@ from csiwatch.cli.methods import MethodName, Sensitivity, method_named
 from csiwatch.cli.options import reads_captures
 from csiwatch.cli.outputs import check_plot
 from csiwatch.cli.plot_files import PlotFiles
+from csiwatch.cli.segment_compiling import compiling_on_two_cores
 from csiwatch.cli.segment_job import SegmentJob
 from csiwatch.errors import InputError
 from csiwatch.formats.options import ReadOptions
@@ -104,7 +106,9 @@ def segment(
             return _table(found, max(len(printable(file)) for file in ["file", *files]))
         return render_labels(found, format=chosen)
 
-    process(job, files, render, output=output, jobs=jobs, scheduler=scheduler)
+    has_spare_core = len(files) == 1 and jobs != 1 and not scheduler
+    with compiling_on_two_cores() if method == "default" and has_spare_core else nullcontext():
+        process(job, files, render, output=output, jobs=jobs, scheduler=scheduler)
 
 
 def _given(**options: Any) -> dict[str, Any]:
