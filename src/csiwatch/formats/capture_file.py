@@ -95,12 +95,9 @@ class CaptureFile:
                 before += packets
 
     def follow(self) -> Iterator[Chunk]:
-        # glibc keeps freed memory only up to twice the largest array that it has seen. Without
-        # this one, which is never touched, the pages of every chunk would be asked for anew.
-        np.empty(min(16 * BLOCK_BYTES, 4 * self._size), np.uint8)
         follower = Follower(Framer(self._format, self._head), wanted=self._wanted, rate=self._rate)
-        for block, final in self._blocks():
-            yield from follower.push(block, final=final)
+        for batch, final in self._blocks(follower.framer):
+            yield from follower.push(batch, final=final)
         follower.framer.clock.check_order()
 
     def _guess(self, batch: Batch) -> _Result:
@@ -131,12 +128,14 @@ class CaptureFile:
         return _Survey(chosen, chosen.shape(kinds), source, rate)
 
     def _batches(self, framer: Framer) -> Iterator[Batch]:
-        return (framer.push(block, final=final) for block, final in self._blocks())
+        return (batch for batch, _ in self._blocks(framer))
 
-    def _blocks(self) -> Iterator[tuple[memoryview, bool]]:
-        # With a new block for each read, the allocator gives up its pages and asks for them again.
-        block = memoryview(bytearray(min(BLOCK_BYTES, self._size)))
+    def _blocks(self, framer: Framer) -> Iterator[tuple[Batch, bool]]:
+        """Each batch, and whether it is the last."""
+        # glibc keeps freed memory only up to twice the largest array that it has seen. Without
+        # this one, which is never touched, the pages of every block would be asked for anew.
+        np.empty(min(8 * BLOCK_BYTES, 4 * self._size), np.uint8)
         self._file.seek(0)
         for left in range(self._size, 0, -BLOCK_BYTES):
-            size = self._file.readinto(block[:left])  # type: ignore[attr-defined]
-            yield block[:size], left <= BLOCK_BYTES
+            final = left <= BLOCK_BYTES
+            yield framer.read(self._file, min(left, BLOCK_BYTES), final=final), final

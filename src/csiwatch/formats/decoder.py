@@ -81,7 +81,8 @@ class Decoder:
         if self._follower:
             if self._rate is None:
                 self._follower.framer.arrives(self._boot_unix + time.monotonic())
-            return list(self._follower.push(data, final=final))
+            batch = self._follower.framer.push(data, final=final)
+            return list(self._follower.push(batch, final=final))
         if final and self._seen:
             raise InputError(
                 "the stream is in no capture format that csiwatch knows; "

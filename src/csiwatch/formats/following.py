@@ -39,9 +39,9 @@ class Follower:
         self._window_end = _WINDOW_US
         self._last_us = self._resume_us = self._packets = self._unused = 0
 
-    def push(self, data: bytes | memoryview, *, final: bool) -> Iterator[Chunk]:
-        """The last chunk after `final` is empty, and has the whole capture's `source`."""
-        batches = [batch] if (batch := self.framer.push(data, final=final)) else []
+    def push(self, batch: Batch, *, final: bool) -> Iterator[Chunk]:
+        """Its framer's next batch. After `final`, an empty chunk has the whole `source`."""
+        batches = [batch] if batch else []
         if self._choice is None:
             self._opening += batches
             if batches or (final and self._opening):

@@ -1,5 +1,7 @@
 """Bytes cut anywhere in, whole records with their times out."""
 
+from typing import IO
+
 import numpy as np
 
 from csiwatch.errors import InputError
@@ -26,7 +28,7 @@ class Framer:
         self.start_unix: float | None = None
         self._state = np.zeros(r.STATE_SIZE, np.int64)
         self.header = format.preamble(head, self._state)
-        self._buffer = b""
+        self._buffer: bytes | memoryview = b""
         self._at = max(len(self.header) - offset, 0)
         self._stray = max(offset - len(self.header), 0)
         self._lost = self._begun = False
@@ -57,14 +59,27 @@ class Framer:
         only = f", only {skipped}" if skipped else ""
         return InputError(f"it has no whole {self.format.name} packet{only}")
 
-    def push(self, more: bytes | memoryview, *, final: bool = False) -> Batch:
+    def push(self, more: bytes, *, final: bool = False) -> Batch:
         """The records that are now certain. After `final`, none is held back."""
         self._buffer = b"".join((self._buffer, more, b"\n" * (final and self.format.text)))
+        return self._frame(final)
+
+    def read(self, file: IO[bytes], size: int, *, final: bool) -> Batch:
+        """`push` of a file's next bytes, which are not copied."""
+        held = len(self._buffer)
+        room = np.empty(held + size + 1, np.uint8).data
+        room[:held] = self._buffer
+        end = held + file.readinto(room[held:-1])  # type: ignore[attr-defined]
+        room[end] = ord("\n")
+        self._buffer = room[: end + (final and self.format.text)].toreadonly()
+        return self._frame(final)
+
+    def _frame(self, final: bool) -> Batch:
         data = np.frombuffer(self._buffer, np.uint8)
         rows = self._scan(data, final)
         if not self._begun and len(rows):
             self._begun = True
-            unix = self.format.wall_clock(self._buffer, rows[0])
+            unix = self.format.wall_clock(bytes(self._buffer), rows[0])
             self.start_unix = unix if unix and unix > _YEAR_2001 else None
         whole = len(rows)
         if whole and not (final or self.format.text):
@@ -90,7 +105,7 @@ class Framer:
             if count and rows[count - 1, r.END] == self._at:
                 # A header inside the last record shows that the record was cut short.
                 start = int(rows[count - 1, r.START])
-                nearby = self._buffer[start : self._at + r.LONGEST_HEADER]
+                nearby = bytes(self._buffer[start : self._at + r.LONGEST_HEADER])
                 if 0 < (inside := self.format.find(nearby, 1)) < self._at - start:
                     count -= 1
                     self._stray += inside
@@ -102,6 +117,7 @@ class Framer:
 
     def _search(self, final: bool) -> bool:
         """Move to the next record, or past all the bytes that cannot start one."""
+        self._buffer = bytes(self._buffer)
         found = self.format.find(self._buffer, self._at)
         self._lost = found < 0
         end = len(self._buffer) - (0 if final else r.LONGEST_HEADER)
@@ -118,7 +134,7 @@ class Framer:
         start, end = (int(rows[0, r.START]), int(rows[-1, r.END]) + 1) if len(rows) else (0, 0)
         rest = min(self._at, len(self._buffer))
         end = min(end, rest)
-        self._buffer = self._buffer[start:end] + self._buffer[rest:]
+        self._buffer = b"".join((self._buffer[start:end], self._buffer[rest:]))
         self._at += end - start - rest
         if start:
             self._held[:, r.START : r.END + 1] -= start

@@ -137,15 +137,16 @@ def _measure(
 @helper
 def _roughness(shapes: Floats, a: int, b: int, first: int, antennas: int) -> Any:
     """The squared steps between subcarriers in the difference of two shapes; antennas in lanes."""
-    size, squares = shapes.shape[1], lanes.full(LANES, ZERO)
+    size = shapes.shape[1]
+    odd = even = lanes.full(LANES, ZERO)  # two sums, so that neither waits for the last addition
     a, b, end = a * size + first, b * size + first, (a + 1) * size - (LANES + 1) * antennas
     before = lanes.load(shapes, a, LANES) - lanes.load(shapes, b, LANES)
     while a < end:
         a, b = a + antennas, b + antennas
         difference = lanes.load(shapes, a, LANES) - lanes.load(shapes, b, LANES)
-        squares += (difference - before) * (difference - before)
+        odd, even = even, odd + (difference - before) * (difference - before)
         before = difference
-    return squares
+    return odd + even
 
 
 @helper
