@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 SCRIPT = """
 import sys
 import numpy as np
@@ -75,3 +77,24 @@ def test_numbas_public_cache_is_used_if_the_private_one_changes(tmp_path):
         ["FunctionCache", "0"],
         ["FunctionCache", "1"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("change", "is_quick"),
+    [("", True), ("from numba.core import codegen; codegen.JITCodeLibrary._finalized = 0", False)],
+)
+def test_helpers_take_their_callers_options_with_or_without_private_parts(
+    tmp_path, change, is_quick
+):
+    (tmp_path / "job.py").write_text(
+        f"{change}\n"
+        "import numpy as np\n"
+        "from csiwatch.compiled import _quick_helpers, helper, kernel\n"
+        "tail = helper(lambda values: values[1:])\n"
+        "share = helper(lambda values, whole: values[1] / whole)\n"
+        "divide = kernel(allocates=False)(lambda values: share(values, 0))\n"
+        "shorten = kernel()(lambda values: tail(values + 1))\n"
+        "print(divide(np.ones(2)), *shorten(np.arange(3)), share([1, 6], 2))\n"
+        "print(bool(_quick_helpers()))"
+    )
+    assert run(tmp_path / "job.py").stdout == f"inf 2 3 3.0\n{is_quick}\n"
