@@ -4,9 +4,6 @@ The variants differ in their columns, but all have the form `CSI_DATA, ..., MAC,
 """
 
 import re
-from binascii import a2b_base64
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +12,13 @@ from csiwatch.compiled import helper, kernel
 from csiwatch.formats import records as r
 from csiwatch.formats.captures import esp32_buffer
 from csiwatch.formats.captures.esp32_buffer import ASCENDING, FIRST_WORD, FLAGS_END
-from csiwatch.formats.records import Bytes, Format, Integers, Layout, Parts, u8
+from csiwatch.formats.captures.esp32_lists import (
+    next_number,
+    unpack_base64,
+    unpack_list,
+    unpack_words,
+)
+from csiwatch.formats.records import Bytes, Format, Integers, Layout, u8
 
 _MARKER = int.from_bytes(b"CSI_DATA", "little")
 # Nothing is tried twice, so that text full of false markers is passed over quickly.
@@ -212,8 +215,8 @@ def _new_chip_block(data: Bytes, at: int, pairs: int) -> int:
     """The size and order of the first block from a C5 or C6. Only its zeros can tell them."""
     zeros = 0  # a bit for each of the first five pairs
     for pair in range(5):
-        at, imaginary = _next_number(data, at)
-        at, real = _next_number(data, at)
+        at, imaginary = next_number(data, at)
+        at, real = next_number(data, at)
         zeros |= (real == 0 and imaginary == 0) << pair
     if pairs in (114, 234) or (pairs == 128 and zeros >> 2 == 0b011):
         pairs //= 2  # space-time coding gives a second block
@@ -228,78 +231,17 @@ def _holds_words(data: Bytes, at: int) -> bool:
     """Whether the numbers are by turns a low byte, which jumps about, and four high bits."""
     jumps = before = 0
     for word in range(2 * _WORD_PAIRS):
-        at, low = _next_number(data, at)
-        at, high = _next_number(data, at)
+        at, low = next_number(data, at)
+        at, high = next_number(data, at)
         if word >= 2 and not -8 <= high < 16:  # the first four bytes may be no CSI
             return False
         jumps, before = jumps + abs(low - before), low
     return jumps > 16 * 2 * _WORD_PAIRS
 
 
-@helper
-def _next_number(data: Bytes, at: int) -> tuple[int, int]:
-    """The offset after the next number of a list that has one, and its value."""
-    while np.uint8(u8(data, at) - _ZERO) > 9:
-        at += 1
-    sign, value = 1 - 2 * (u8(data, at - 1) == _MINUS), 0
-    while np.uint8(u8(data, at) - _ZERO) <= 9:
-        value = 10 * value + u8(data, at) - _ZERO
-        at += 1
-    return at, sign * value
-
-
-def _unpack_numbers(
-    read: Callable[[Bytes, Integers, Integers, Parts, Parts], None],
-    data: Bytes,
-    rows: Integers,
-    positions: Integers,
-    parts: Parts,
-) -> None:
-    read(data, rows, positions, parts, np.empty(2 * positions[positions.argmax()] + 2, np.float32))
-
-
-@kernel(allocates=False)
-def _read_list(
-    data: Bytes, rows: Integers, positions: Integers, parts: Parts, numbers: Parts
-) -> None:
-    for index in range(len(rows)):
-        at = rows[index, r.VALUES]
-        for number in range(len(numbers)):
-            at, numbers[number] = _next_number(data, at)
-        _place(numbers, positions, parts, rows[index, r.PACKET])
-
-
-@kernel(allocates=False)
-def _read_words(
-    data: Bytes, rows: Integers, positions: Integers, parts: Parts, numbers: Parts
-) -> None:
-    for index in range(len(rows)):
-        at = rows[index, r.VALUES]
-        for number in range(len(numbers)):
-            at, low = _next_number(data, at)
-            at, high = _next_number(data, at)
-            numbers[number] = (high << 60 >> 52) | low & 0xFF
-        _place(numbers, positions, parts, rows[index, r.PACKET])
-
-
-@helper
-def _place(numbers: Parts, positions: Integers, parts: Parts, packet: int) -> None:
-    for subcarrier in range(len(positions)):
-        at, to = 2 * positions[subcarrier], 2 * (packet * len(positions) + subcarrier)
-        parts.flat[to], parts.flat[to + 1] = numbers.flat[at + 1], numbers.flat[at]
-
-
-def _unpack_base64(data: Bytes, rows: Integers, positions: Integers, parts: Parts) -> None:
-    for start, end, packet in rows[:, [r.VALUES, r.END, r.PACKET]].tolist():
-        text = re.sub(rb"[^A-Za-z0-9+/]", b"A", data[start:end].tobytes())
-        numbers = np.frombuffer(a2b_base64(text + b"A" * (-len(text) % 4)), np.int8)
-        parts[packet, :, 0, 0] = numbers[2 * positions + 1]
-        parts[packet, :, 0, 1] = numbers[2 * positions]
-
-
 def _layout(code: int) -> Layout:
-    numbers = partial(_unpack_numbers, _read_words if code & _WORDS else _read_list)
-    return esp32_buffer.layout(code, _unpack_base64 if code & _BASE64 else numbers)
+    unpack = unpack_base64 if code & _BASE64 else unpack_words if code & _WORDS else unpack_list
+    return esp32_buffer.layout(code, unpack)
 
 
 def _wall_clock(data: bytes, row: Integers) -> float | None:
