@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from csiwatch import InputError
 from csiwatch.motion.cusum import Cusum
 from csiwatch.motion.frames import END, ORDER, PACKETS, START, STEP, FrameAverager, Frames
 from csiwatch.motion.novelty import NOVELTY, measure_novelty
@@ -73,6 +74,12 @@ def test_packets_that_change_step_by_step_have_order_and_shuffled_ones_have_none
         for csi in (wandering, rng.permutation(wandering))
     )
     assert (ordered, shuffled) == pytest.approx((1, 0), abs=0.12)
+
+
+def test_times_that_were_spoilt_later_cannot_overrun_the_frames():
+    csi = np.random.default_rng(0).random((100, 30, 1, 1), np.float32)
+    with pytest.raises(InputError, match="never decrease"):
+        FrameAverager(30, DEFAULT).push(csi, np.r_[np.arange(99.0), 0])
 
 
 def naive_frames(shapes, times):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from csiwatch import lanes
 from csiwatch.compiled import helper, kernel
+from csiwatch.errors import InputError
 from csiwatch.motion.packets import (
     LANES,
     MOST_PACKETS,
@@ -98,7 +99,7 @@ class FrameAverager:
         if csi.shape[2:] != self.form[2:]:
             csi = self._fitted(csi)
         parts, now = csi.reshape(len(csi), -1).view(np.float32), times.item(-1)
-        timely = (now - times.item(0)) / self._frame_s + len(times) / MOST_PACKETS + 3
+        timely = abs(now - times.item(0)) / self._frame_s + len(times) / MOST_PACKETS + 3
         return self._frames(parts, times, now, int(min(timely, len(times) + 1)))
 
     def flush(self) -> Frames | None:
@@ -123,6 +124,8 @@ class FrameAverager:
         count = _average(
             parts, times, now, self._tuning, self._state, packets, figures, bands, shapes
         )
+        if count < 0:  # they were changed after the `Recording` had checked them
+            raise InputError("times must never decrease")
         return Frames(self.form, figures[:count], bands[:count], shapes[:count]) if count else None
 
 
@@ -138,7 +141,10 @@ def _average(
     mean_bands: Floats,
     mean_shapes: Floats,
 ) -> int:
-    """Add the packets, and put each frame that ends by `now` into zeros. Returns how many did."""
+    """Add the packets, and put each frame that ends by `now` into zeros.
+
+    Returns how many did, or -1 if there are more than times in order allow.
+    """
     state: Any = states[0]
     tuning: Any = tunings[0]
     kept, opened, jitter, frame = state.kept, state.opened, state.jitter, 0
@@ -147,6 +153,8 @@ def _average(
         time = arrivals[arrival] if arrival < len(arrivals) else now
         is_due = time - times[opened & _WRAP] >= tuning.frame_s or kept - opened == MOST_PACKETS
         if is_due and opened < kept:
+            if frame == len(figures):
+                return -1
             step = distance(bands, opened & _WRAP, opened - 1 & _WRAP) if opened else np.inf
             anchor, least, order = opened & _WRAP, step, 0.0
             if kept - opened > 1:
