@@ -57,7 +57,7 @@ def scan(
 ) -> tuple[int, int, bool]:
     at, end, has_new_chips = _scan(data, at, rows, count, state, np.zeros(_RADAR + 1, np.int64))
     if has_new_chips:  # a kernel of its own, which other boards need not compile
-        _lay_out_new_chips(data, rows[count:end])
+        lay_out_new_chips(data, rows[count:end])
     return at, end, False
 
 
@@ -202,7 +202,7 @@ def _count_numbers(data: Bytes, start: int, end: int) -> Any:
 
 
 @kernel(allocates=False)
-def _lay_out_new_chips(data: Bytes, rows: Integers) -> None:
+def lay_out_new_chips(data: Bytes, rows: Integers) -> None:
     for row in rows:
         if row[r.DETAIL] == 106 and _holds_words(data, row[r.VALUES]):
             row[r.LAYOUT] += _WORDS + _WORD_PAIRS
