@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -50,11 +51,10 @@ class Gaussian:
 
     def log_distances(self, windows: Floats, shares: Floats) -> Floats:
         """`[stretch]`: of the mean between each `[stretch, 2]` shares of the walk."""
-        first = np.minimum(np.round(shares[:, 0] * len(windows)).astype(int), len(windows) - 1)
-        last = np.maximum(np.round(shares[:, 1] * len(windows)).astype(int), first + 1)
-        sums = np.vstack([np.zeros_like(self.mean), (windows - self.mean).cumsum(axis=0)])
-        means = (sums[last] - sums[first]) / (last - first)[:, None]
-        white = solve_triangular(self.root, means.T, lower=True, check_finite=False)
+        return self.log_distances_of(_means(windows, shares))
+
+    def log_distances_of(self, means: Floats) -> Floats:
+        white = solve_triangular(self.root, (means - self.mean).T, lower=True, check_finite=False)
         return np.asarray(np.log(np.linalg.norm(white, axis=0) + TINY))
 
 
@@ -117,16 +117,27 @@ def _distances(
     gaussians: Sequence[Gaussian], walk: Features, lengths_s: Sequence[float]
 ) -> list[Floats]:
     """For each length, `[stretch, 2]`: of stretches that cover the walk and overlap by half."""
+    kinds, ends = _stretches(walk, tuple(lengths_s))
+    both = np.column_stack([*map(Gaussian.log_distances_of, gaussians, kinds)])
+    return [both[start:end] for start, end in pairwise(ends)]
+
+
+@lru_cache(maxsize=1)  # a walk meets each resident's signature in turn
+def _stretches(walk: Features, lengths_s: tuple[float, ...]) -> tuple[list[Floats], list[int]]:
+    """The mean patterns and amplitudes of all stretches, and where those of each length begin."""
     groups = []
     for share in np.minimum(np.divide(lengths_s, walk.seconds), 1):
         starts = np.linspace(0, 1 - share, min(int(np.ceil(2 / share - 1)), 40))
         groups.append(np.column_stack([starts, starts + share]))
-    shares, (pattern, amplitude) = np.vstack(groups), gaussians
-    both = (
-        pattern.log_distances(walk.patterns, shares),
-        amplitude.log_distances(walk.amplitudes, shares),
-    )
-    return np.split(np.column_stack(both), np.cumsum([len(group) for group in groups[:-1]]))
+    kinds = [_means(windows, np.vstack(groups)) for windows in (walk.patterns, walk.amplitudes)]
+    return kinds, [*accumulate(map(len, groups), initial=0)]
+
+
+def _means(windows: Floats, shares: Floats) -> Floats:
+    first = np.minimum(np.round(shares[:, 0] * len(windows)).astype(int), len(windows) - 1)
+    last = np.maximum(np.round(shares[:, 1] * len(windows)).astype(int), first + 1)
+    sums = np.vstack([np.zeros(windows.shape[1]), windows.cumsum(axis=0, dtype=np.float64)])
+    return np.asarray((sums[last] - sums[first]) / (last - first)[:, None])
 
 
 def _usual_for(usual: Floats, seconds: float) -> Floats:

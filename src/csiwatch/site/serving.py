@@ -69,15 +69,16 @@ class Memory:
         self._folder, self._encoder = folder, encoder
         self._features: dict[ViewId, Features] = {}
         self._serving: Serving | None = None
+        self._served: object = None
         self._lock = Lock()
 
     def serving(self) -> Serving:
         with self._lock:
             rows, names = self.taught()
             about = rows, names, weights.stamp(self._folder)
-            state = hashlib.sha256(repr(about).encode()).hexdigest()
-            if not self._serving or self._serving.state != state:
-                self._serving = Serving(*self._choose(rows, names), state)
+            if not self._serving or self._served != about:
+                state = hashlib.sha256(repr(about).encode()).hexdigest()
+                self._serving, self._served = Serving(*self._choose(rows, names), state), about
             return self._serving
 
     def light(self) -> Recogniser:
@@ -94,7 +95,7 @@ class Memory:
 
     def clear(self) -> None:
         with self._lock:
-            self._features, self._serving = {}, None
+            self._features, self._serving, self._served = {}, None, None
 
     def features(self, views: Iterable[ViewId]) -> dict[ViewId, Features]:
         """Without those that another process has deleted meanwhile."""
