@@ -6,6 +6,7 @@ import numpy as np
 from numba.extending import is_jitted
 
 from csiwatch.formats import Decoder, captures, records
+from csiwatch.formats.captures import esp32, esp32_lists
 from csiwatch.formats.framing import Framer
 from csiwatch.identity.features import describe
 from csiwatch.identity.tffiid import kernels, preprocessing
@@ -33,14 +34,17 @@ def warm_up() -> None:
 
 
 def _run_readers() -> None:
-    """Every format's two kernels, on no records: the simulator has few of these radios."""
+    """Every format's kernels, on no records: the simulator has few of these radios."""
     for format in captures.FORMATS:
         Framer(format, b"").push(b"")
     data, rows = np.frombuffer(b"", np.uint8), np.empty((0, records.COLUMNS), np.int64)
+    unpacking = data, rows, np.arange(1), np.empty((0, 1, 1, 2), np.float32)
+    esp32.lay_out_new_chips(data, rows)
+    esp32_lists.unpack_words(*unpacking)
     for _, module in inspect.getmembers(captures, inspect.ismodule):
         for _, kernel in inspect.getmembers(module, is_jitted):
             if [*inspect.signature(kernel).parameters] == _UNPACK_TAKES:
-                kernel(data, rows, np.arange(1), np.empty((0, 1, 1, 2), np.float32))
+                kernel(*unpacking)
 
 
 def _run_network() -> None:
