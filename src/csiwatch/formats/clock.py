@@ -147,7 +147,8 @@ def _advance(state: Integers, clock: int, step: int, wraps: bool) -> None:
         state[_FILLED] += 1
     else:
         if 0 < step <= GAP_US:
-            state[_TYPICAL] += (step - state[_TYPICAL]) // min(state[_MOVED], 64)
+            excess, moves = step - state[_TYPICAL], state[_MOVED]
+            state[_TYPICAL] += excess // moves if moves < 64 else excess >> 6  # a mean of 64
         # Time that was handed out before the clock reached it is taken off the next steps.
         gained = step - state[_AHEAD]
         state[_NOW] += max(gained, 0)

@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csiwatch.compiled import kernel
 from csiwatch.formats import records as r
 from csiwatch.formats.records import Bytes, Integers
-
-_MIXER = np.array([1, 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F])  # folds a kind
 
 
 class Kind(NamedTuple):
@@ -38,23 +37,26 @@ class Batch:
 
 
 def count_kinds(rows: Integers) -> Kinds:
-    if not len(rows):
-        return {}
-    if _all_alike(rows):
-        return {Kind(*rows[0, : r.START].tolist()): len(rows)}
-    kinds = rows[:, : r.START]
-    _, first, which = np.unique(kinds @ _MIXER, return_index=True, return_inverse=True)
-    packets = np.bincount(which, 1 - rows[:, r.JOINS]).astype(int).tolist()
-    return dict(zip(map(Kind._make, kinds[first].tolist()), packets, strict=True))
+    kinds, counted, first = {}, np.zeros(len(rows), bool), 0
+    while first < len(rows):
+        kind = Kind(*rows[first, : r.START].tolist())
+        kinds[kind], first = _count_alike(rows, first, counted)
+    return dict(sorted(kinds.items())) if len(kinds) > 1 else kinds
 
 
 @kernel(allocates=False)
-def _all_alike(rows: Integers) -> bool:
-    different = 0
-    for index in range(len(rows)):
+def _count_alike(rows: Integers, first: int, counted: NDArray[np.bool_]) -> tuple[int, int]:
+    """The packets of the kind of row `first`, and the first row that is then not yet counted."""
+    packets, other = 0, len(rows)
+    for index in range(len(rows) - 1, first - 1, -1):
+        different = 0
         for column in range(r.START):
-            different |= rows[index, column] ^ rows[0, column]
-    return different == 0
+            different |= rows[index, column] ^ rows[first, column]
+        if not different:
+            packets, counted[index] = packets + 1 - rows[index, r.JOINS], True
+        elif not counted[index]:
+            other = index
+    return packets, other
 
 
 def count_senders(kinds: Kinds) -> Counter[int]:
