@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import typer
 
@@ -13,6 +14,9 @@ from csiwatch.cli.options import Rate
 from csiwatch.cli.outputs import check_plot
 from csiwatch.errors import InputError, require_extra
 from csiwatch.methods import Variant
+
+# Most versions of Typer take no list of literals.
+_Variant = StrEnum("_Variant", {name: name for name in get_args(Variant)})  # type: ignore[misc]
 
 
 def evaluate_identity(
@@ -55,7 +59,7 @@ def evaluate_identity(
         typer.Option(help="'tffiid' is a site's network; 'published', the paper's model."),
     ] = "light",
     variant: Annotated[
-        list[Variant] | None,
+        list[_Variant] | None,
         typer.Option(help="An ablation or a baseline of the paper, as a column. Repeatable."),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Of the draws.")] = 0,
@@ -95,7 +99,7 @@ def evaluate_identity(
 
     if plot:
         check_plot(plot)
-    published = ["published"] * (encoder == "published") + list(variant or ())
+    published = ["published"] * (encoder == "published") + [*map(str, variant or ())]
     trains = encoder == "tffiid" or bool(published)
     if trains:
         require_extra("torch", "torch", feature="training TFF-IID")
