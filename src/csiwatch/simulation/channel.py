@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.arrays import LIGHT_M_S
+from csiwatch.blas import one_blas_thread
 from csiwatch.compiled import kernel
 from csiwatch.intervals import Interval
 from csiwatch.simulation.room import Floats, Room
@@ -68,6 +69,7 @@ class Channel:
         self.static: NDArray[np.complex64] = paths.sum(axis=1)
         """`[antenna, subcarrier]` of the empty room."""
 
+    @one_blas_thread
     def change(self, mover: Mover, times: Floats) -> NDArray[np.complex64]:
         """`[time, antenna, subcarrier]`: what `mover` adds to the static channel."""
         points = mover.locate(times)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.blas import one_blas_thread
 from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
 from csiwatch.recording import Recording, Source
@@ -118,6 +119,7 @@ class Receiver:
         self._drift_phases = rng.random(3)
         self._gain_step_db = 0.0
 
+    @one_blas_thread
     def measure(self, channel: NDArray[np.complex64], times: Floats) -> Recording:
         """The packets reported for `channel[time, antenna, subcarrier]`, which is overwritten."""
         radio, rng, count = self._radio, self._rng, len(times)
