@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
 
 from csiwatch import CsiwatchError, Recording, Site, errors
@@ -57,10 +58,11 @@ def test_numpy_inference_equals_the_pytorch_network(settings):
             torch.randn(4, settings.tokens, 7),
         )
         network(tokens)  # moves the batch normalisation's statistics
-        expected = network.eval()((tokens - centre) / scale)
-    identity, fused = fold(network, centre, scale).features(tokens[0].numpy())
-    np.testing.assert_allclose(identity, expected.identity[0], atol=2e-4)
-    np.testing.assert_allclose(fused, expected.fused[0], atol=2e-4)
+        network.eval()
+        expected = network.layers[0](network.embed((tokens - centre) / scale) + network.ranges())
+    folded = fold(network, centre, scale)
+    for window, encoded in zip(tokens, expected, strict=True):
+        np.testing.assert_allclose(folded.encode(window.numpy()), encoded, atol=2e-4)
 
 
 def test_the_autoencoders_loss_has_the_kl_term():
@@ -125,6 +127,24 @@ def test_the_better_encoder_serves_and_can_be_overridden(site, monkeypatch):
     assert Site(site.folder, encoder="light").serving().why == "encoder: light"
     assert "csiwatch train" in site.enroll("Cy", walks(2)).notes[-1]
     assert site.judge(walk(2, 50)).person == "Cy"
+
+
+@pytest.mark.parametrize("kernels", [(1, 3), ()])
+def test_weights_that_hold_every_layer_still_serve(site, kernels):
+    def distances():
+        network = Site(site.folder, encoder="tffiid").serving().recogniser.network
+        return network.encoder.distances(make_walk(walk(0, 50))).tolist()
+
+    site.train(settings=replace(QUICK, kernels=kernels))
+    expected, path = distances(), site.folder / "tffiid.safetensors"
+    with safetensors.safe_open(path, "numpy") as file:
+        header = file.metadata() | {"format": "2"}
+    arrays = {
+        name: np.concatenate([first, first + 1]) if first.size else first.ravel()
+        for name, first in safetensors.numpy.load_file(path).items()
+    }
+    safetensors.numpy.save_file(arrays, path, header)
+    assert distances() == expected
 
 
 def test_weights_are_private_need_no_pytorch_and_are_forgotten(site):

@@ -9,9 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
+from scipy.special import expit
 
 from csiwatch import Interval, Site, batch, read
 from csiwatch.formats.labels import Labels, Span, read_labels
+from csiwatch.identity.tffiid.preprocessing import windows
 from csiwatch.identity.walks import make_walk
 from csiwatch.live.outputs.log import EventLog
 from csiwatch.site.events import stored_events
@@ -42,10 +45,22 @@ def test_events_undelivered_alerts_and_retention(cli, site):
 
 
 def test_trained_weights_give_the_same_embedding(site):
+    """A site runs only the first layer, so what followed it in 0.1.0 is written out here."""
+    stored = load_file(site / "tffiid.safetensors")
+
+    def dense(name, x):
+        layer = f"recogniser.encoder.network.{name}"
+        return x @ stored[f"{layer}.weights"][0] + stored[f"{layer}.biases"][0]
+
     serving = Site(site, encoder="tffiid").serving()
-    embedding = serving.recogniser.network.encoder.network.embedding(
-        make_walk(read(STORED / "capture.npz"))
-    )
+    network = serving.recogniser.network.encoder.network
+    tokens = windows(make_walk(read(STORED / "capture.npz")), network.settings)
+    gait = np.array([network.encode(window).mean(axis=0) for window in tokens])
+    hidden = dense("encode_second", dense("encode_first", gait).clip(0)).clip(0)
+    joined = np.hstack([dense("classify", gait), dense("encode_third", hidden)])
+    fused = dense("fuse", joined * expit(dense("weigh", joined)))
+    embedding = (fused / np.linalg.norm(fused, axis=1, keepdims=True)).mean(axis=0)
+    embedding /= np.linalg.norm(embedding)
     np.testing.assert_allclose(embedding, EXPECTED["embedding"], atol=1e-4)
     assert "TFF-IID 58%, light 75%" in serving.why
 

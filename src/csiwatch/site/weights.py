@@ -18,14 +18,13 @@ from csiwatch.site.database import SiteError
 
 _NAME, _PARTIAL = "tffiid.safetensors", "tffiid.partial"
 
-# The file's format. Version 1 also holds limits, which are now derived from the walks.
-_VERSION = 2
+# The file's format. Each array begins with an axis of layers, of which the first is used. Before
+# version 3 a file held the whole network, and in version 1 limits too.
+_VERSION = 3
 _PREFIX = "recogniser.encoder.network."
 _ARRAYS = ("score", "norms")
-_LAYERS = (
-    *("embed", "attend", "mix_heads", "convolve", "score_hidden", "classify"),
-    *("encode_first", "encode_second", "encode_third", "weigh", "fuse"),
-)
+_DENSE = ("embed", "attend", "mix_heads", "convolve", "score_hidden")
+_PARTS = ("weights", "biases")
 _OUTCOME = ("is_better", "comparison", "finished")
 
 
@@ -41,10 +40,10 @@ def save(folder: Path, trained_on: str, trained: Trained) -> None:
     import safetensors.numpy
 
     network = trained.network
-    arrays = {_PREFIX + name: getattr(network, name).copy() for name in _ARRAYS}
-    for name in _LAYERS:
-        for part in ("weights", "biases"):
-            arrays[f"{_PREFIX}{name}.{part}"] = getattr(getattr(network, name), part).copy()
+    arrays = {_PREFIX + name: getattr(network, name)[None] for name in _ARRAYS}
+    for name in _DENSE:
+        for part in _PARTS:
+            arrays[f"{_PREFIX}{name}.{part}"] = getattr(getattr(network, name), part)[None]
     plain = {f"{_PREFIX}settings.{name}": value for name, value in asdict(network.settings).items()}
     plain |= {name: getattr(trained, name) for name in _OUTCOME}
     header = {"format": str(_VERSION), "trained_on": trained_on, "values": json.dumps(plain)}
@@ -71,12 +70,11 @@ def load(folder: Path, trained_on: str) -> Trained | None:
                 raise SiteError(f"{path} has a newer format than this csiwatch: upgrade csiwatch")
             if header["trained_on"] != trained_on:
                 return None
-            names = file.keys()
-            arrays = {name.removeprefix(_PREFIX): file.get_tensor(name) for name in names}
+            parts: dict[str, Any] = {name: _first_layer(file, name) for name in _ARRAYS}
+            for name in _DENSE:
+                parts[name] = Dense(*(_first_layer(file, f"{name}.{part}") for part in _PARTS))
         stored = json.loads(header["values"])
         plain = {name.removeprefix(f"{_PREFIX}settings."): stored[name] for name in stored}
-        parts: dict[str, Any] = {name: arrays[name] for name in _ARRAYS}
-        parts |= {it: Dense(arrays[f"{it}.weights"], arrays[f"{it}.biases"]) for it in _LAYERS}
         network = FoldedNetwork(msgspec.convert(plain, Settings), **parts)
         return Trained(network, *(plain[name] for name in _OUTCOME))
     except (
@@ -92,3 +90,8 @@ def load(folder: Path, trained_on: str) -> Trained | None:
 def erase(folder: Path) -> None:
     for name in (_NAME, _PARTIAL):
         (folder / name).unlink(missing_ok=True)
+
+
+def _first_layer(file: Any, name: str) -> Any:
+    layers = file.get_tensor(_PREFIX + name)
+    return layers[0].copy() if len(layers) else layers  # a network may have no convolutions

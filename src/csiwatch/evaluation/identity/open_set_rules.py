@@ -11,7 +11,6 @@ from scipy.special import softmax
 
 from csiwatch.arrays import TINY, Floats, Indices
 from csiwatch.identity.openset import TAIL, fit_weibull
-from csiwatch.identity.tffiid.inference import unit
 
 Scorer = Callable[[Floats], Floats]
 
@@ -21,9 +20,9 @@ _EUCLIDEAN_SCALE = 200
 
 def class_weibulls(fused: Floats, labels: Indices) -> Scorer:
     """Equation 9, as the logarithm of the inclusion probability, which falls with distance."""
-    means = unit(_means(fused, labels))
-    inclusion = _largest_tails(1 - unit(fused) @ means.T, labels)
-    return lambda new: inclusion(1 - unit(new) @ means.T)
+    means = _unit(_means(fused, labels))
+    inclusion = _largest_tails(1 - _unit(fused) @ means.T, labels)
+    return lambda new: inclusion(1 - _unit(new) @ means.T)
 
 
 def maximum_softmax(_logits: Floats, _labels: Indices) -> Scorer:
@@ -36,7 +35,7 @@ def openmax(logits: Floats, labels: Indices) -> Scorer:
 
     def distances(rows: Floats) -> Floats:
         euclidean = np.linalg.norm(rows[:, None] - means, axis=2)
-        return np.asarray(euclidean / _EUCLIDEAN_SCALE + 1 - unit(rows) @ unit(means).T)
+        return np.asarray(euclidean / _EUCLIDEAN_SCALE + 1 - _unit(rows) @ _unit(means).T)
 
     inclusion = _largest_tails(distances(logits), labels)
 
@@ -51,16 +50,21 @@ def openmax(logits: Floats, labels: Indices) -> Scorer:
 
 def extreme_value_machine(fused: Floats, labels: Indices) -> Scorer:
     """Rudd and others, 2018: a Weibull for each sample, on half the way to other people's."""
-    points = unit(fused)
+    points = _unit(fused)
     margins = zip((1 - points @ points.T) / 2, labels, strict=True)
     inclusion = _weibulls([np.sort(row[labels != own])[:_EVM_TAIL] for row, own in margins])
 
     def score(new: Floats) -> Floats:
-        each = np.exp(inclusion(1 - unit(new) @ points.T))
+        each = np.exp(inclusion(1 - _unit(new) @ points.T))
         best = (np.sort(each[:, labels == label])[:, -_EVM_BEST:] for label in np.unique(labels))
         return np.column_stack([own.mean(axis=1) for own in best])
 
     return score
+
+
+def _unit(vectors: Floats) -> Floats:
+    vectors = vectors.astype(np.float64)  # distances of residents can be below float32's precision
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + TINY))
 
 
 def _means(rows: Floats, labels: Indices) -> Floats:

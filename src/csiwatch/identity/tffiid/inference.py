@@ -1,4 +1,4 @@
-"""A trained network in NumPy and Numba: no PyTorch to load, and constants folded away."""
+"""A trained network's first layer, which is all that a site runs, without PyTorch."""
 
 from __future__ import annotations
 
@@ -6,30 +6,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csiwatch.arrays import TINY, Floats
+from csiwatch.arrays import Floats
 from csiwatch.identity.tffiid.kernels import (
     add_and_normalise,
     rectified_dot,
     rectify,
     softmax_columns,
 )
-from csiwatch.identity.tffiid.preprocessing import windows
 from csiwatch.identity.tffiid.settings import Settings
-from csiwatch.identity.walks import Walk
 
 _CACHED_WEIGHTS = 2**16  # heads are taken in groups that fit the processor's cache
 
 
 @dataclass(frozen=True)
 class Dense:
-    """Linear layers of one shape, `[layer, input, output]` and `[layer, output]`."""
+    """A linear layer, `[input, output]` and `[output]`."""
 
     weights: Floats
     biases: Floats
 
-    def __call__(self, x: Floats, layer: int = 0) -> Floats:
-        y: Floats = x @ self.weights[layer]
-        y += self.biases[layer]
+    def __call__(self, x: Floats) -> Floats:
+        y: Floats = x @ self.weights
+        y += self.biases
         return y
 
 
@@ -46,47 +44,27 @@ class FoldedNetwork:
     score_hidden: Dense
     score: Floats
     norms: Floats
-    """`[layer, sub-layer, gain or bias, width]`"""
-    classify: Dense
-    encode_first: Dense
-    encode_second: Dense
-    encode_third: Dense
-    weigh: Dense
-    fuse: Dense
+    """`[sub-layer, gain or bias, width]`"""
 
-    def encode(self, tokens: Floats, layers: int | None = None) -> Floats:
-        """`[token, width]` of one window, after all MCAT layers or the first few."""
+    def encode(self, tokens: Floats) -> Floats:
+        """`[token, width]` of one window, after the first MCAT layer."""
         x, whole = self.embed(tokens), np.ones((1, len(tokens)), np.float32)
-        for layer, (first_norm, second_norm) in enumerate(self.norms[:layers]):
-            add_and_normalise(x, self._attention(x, layer), whole, first_norm)
-            add_and_normalise(x, *self._scales(x, layer), second_norm)
+        add_and_normalise(x, self._attention(x), whole, self.norms[0])
+        add_and_normalise(x, *self._scales(x), self.norms[1])
         return x
 
-    def features(self, tokens: Floats) -> tuple[Floats, Floats]:
-        """fI and fT of one window, `[token, feature]`."""
-        gait = self.encode(tokens).mean(axis=0)
-        identity = self.classify(gait)
-        latent = self.encode_third(_relu(self.encode_second(_relu(self.encode_first(gait)))))
-        joined = np.concatenate([identity, latent])
-        return identity, self.fuse(joined * (1 + np.tanh(self.weigh(joined) / 2)) / 2)
-
-    def embedding(self, walk: Walk) -> Floats:
-        """The direction of fT, as a mean over the walk's windows."""
-        fused = [unit(self.features(tokens)[1]) for tokens in windows(walk, self.settings)]
-        return unit(np.mean(fused, axis=0))
-
-    def _attention(self, x: Floats, layer: int) -> Floats:
+    def _attention(self, x: Floats) -> Floats:
         """`[1, position, width]`"""
-        parts = self.attend(x, layer).T.copy().reshape(3, self.settings.heads, -1, len(x))
+        parts = self.attend(x).T.copy().reshape(3, self.settings.heads, -1, len(x))
         attended, step = np.empty_like(parts[0]), max(_CACHED_WEIGHTS // len(x) ** 2, 1)
         for head in range(0, len(attended), step):
             queries, keys, values = parts[:, head : head + step]
             weights = keys.mT @ queries
             softmax_columns(weights)
             attended[head : head + step] = values @ weights
-        return self.mix_heads(attended.reshape(-1, len(x)).T, layer)[None]
+        return self.mix_heads(attended.reshape(-1, len(x)).T)[None]
 
-    def _scales(self, x: Floats, layer: int) -> tuple[Floats, Floats]:
+    def _scales(self, x: Floats) -> tuple[Floats, Floats]:
         """The convolutions, `[scale, position, width]`, and their shares, `[scale, position]`."""
         (length, width), kernels = x.shape, self.settings.kernels
         scales = np.empty((len(kernels), length, width), np.float32)
@@ -101,20 +79,11 @@ class FoldedNetwork:
         ).copy()
         for size, scale in zip(kernels, scales, strict=True):
             start, span = (reach - size // 2) * width, size * width
-            weights = self.convolve.weights[layer, first : first + span]
+            weights = self.convolve.weights[first : first + span]
             np.matmul(taps[:, start : start + span], weights, out=scale)
             first += span
-        rectify(scales, self.convolve.biases[layer])
-        hidden = scales.reshape(-1, width) @ self.score_hidden.weights[layer]
-        rectified_dot(hidden, self.score_hidden.biases[layer], self.score[layer], shares.ravel())
+        rectify(scales, self.convolve.biases)
+        hidden = scales.reshape(-1, width) @ self.score_hidden.weights
+        rectified_dot(hidden, self.score_hidden.biases, self.score, shares.ravel())
         softmax_columns(shares)
         return scales, shares[0]
-
-
-def unit(vectors: Floats) -> Floats:
-    vectors = vectors.astype(np.float64)  # distances of residents can be below float32's precision
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + TINY))
-
-
-def _relu(x: Floats) -> Floats:
-    return np.asarray(np.maximum(x, 0))

@@ -24,7 +24,7 @@ _WHOLE = np.array([[0.0, 1.0]])
 
 def first_layer(network: FoldedNetwork, walk: Walk) -> Floats:
     """`[part, width]`: the means of the first layer's output over parts of the walk."""
-    encoded = (network.encode(tokens, layers=1) for tokens in windows(walk, network.settings))
+    encoded = (network.encode(tokens) for tokens in windows(walk, network.settings))
     parts = min(_PARTS, network.settings.tokens)
     return np.array([part.mean(axis=0) for x in encoded for part in np.array_split(x, parts)])
 
