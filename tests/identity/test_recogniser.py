@@ -152,8 +152,8 @@ def test_a_network_can_only_withhold_a_verdict(opinion, expected):
 
 def test_a_guest_is_doubted_and_a_resident_is_not():
     recogniser = fit(HOME)
-    assert recogniser.knows(seen(0, 50), "Ada")
-    assert not recogniser.knows(seen(0, 50, room=3), "Ada")
+    assert recogniser.weigh_features(seen(0, 50)).knows("Ada")
+    assert not recogniser.weigh_features(seen(0, 50, room=3)).knows("Ada")
     assert recogniser.doubt([seen(0, 50), seen(0, 51)], "Ada") is None
     assert "another resident" in recogniser.doubt(seen(1, 50), "Ada")
     assert "unlike" in recogniser.doubt(seen(7, 50), "Ada")

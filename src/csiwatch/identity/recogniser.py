@@ -79,17 +79,11 @@ class Recogniser:
         if reason := why_not_a_walk(walk, link.usual_walks(walk).values() if link else ()):
             return Evidence(0, walk.seconds, reason=reason)
         if not link:
-            return Evidence(0, walk.seconds, reason=self._why_unknown(walk), features=walk)
+            return Evidence(0, walk.seconds, reason=self._why_unknown(walk), is_walk=True)
         clue = link.clue(walk)
         if len(clue.unfit) == len(link.known):
             return Evidence(0, walk.seconds, reason=next(iter(clue.unfit.values())))
-        return Evidence(0, walk.seconds, [clue], features=walk, limits=self.limits)
-
-    def knows(self, walk: Features, name: str) -> bool:
-        """Whether `doubt` has walks of `name` to compare this one with."""
-        clues = self.weigh_features(walk).clues
-        by_signature = any(name in c.matches and c.matches[name].same_room for c in clues)
-        return by_signature or name in gait_odds(clues, (), steps=True)
+        return Evidence(0, walk.seconds, [clue], is_walk=True, limits=self.limits)
 
     def doubt(self, walks: Features | Sequence[Features], name: str) -> str | None:
         """Why the walks of one stay may be somebody else's; None if `name` is plausible."""

@@ -9,9 +9,8 @@ from functools import cached_property
 
 from csiwatch.identity.clue import Clue
 from csiwatch.identity.decision import decide
-from csiwatch.identity.features import Features
 from csiwatch.identity.verdict import Verdict
-from csiwatch.identity.weighing import Limits
+from csiwatch.identity.weighing import Limits, gait_odds
 
 _REMEMBERED = 7
 _PAUSE_S = 3.0
@@ -27,8 +26,8 @@ class Evidence:
     """One from each link that could compare it with the residents."""
     reason: str = ""
     """Why there is none."""
-    features: Features | None = None
-    """Of the first view, if that is a whole walk and so may be learnt."""
+    is_walk: bool = False
+    """Whether the first view is a whole walk."""
     limits: Limits = Limits()  # noqa: RUF009 (frozen)
 
     @cached_property
@@ -36,9 +35,10 @@ class Evidence:
         """On this walk by itself."""
         return self.after(())
 
-    @property
-    def is_walk(self) -> bool:
-        return self.features is not None
+    def knows(self, name: str) -> bool:
+        """Whether there are walks of `name` to compare this one with."""
+        matches = (clue.matches[name] for clue in self.clues if name in clue.matches)
+        return any(it.same_room for it in matches) or name in gait_odds(self.clues, (), steps=True)
 
     def after(self, earlier: Iterable[Evidence]) -> Verdict:
         """The verdict if the same person made the `earlier` walks."""

@@ -142,10 +142,10 @@ class Site:
         """
         light = self._memory.light()
         views = learnable(views_of(motion), light.packet_shapes)
-        is_known = any(light.knows(view, name) for _, view in views for name in light.names)
+        weighed = [light.weigh_features(view) for _, view in views]
+        is_known = any(view.knows(name) for view in weighed for name in light.names)
         is_learnt = bool((light.roster.folds >= 0).any())
-        verdict = combine_views([light.weigh_features(view) for _, view in views]).verdict
-        return CheckedWalk(views, verdict.person, is_learnt and not is_known)
+        return CheckedWalk(views, combine_views(weighed).verdict.person, is_learnt and not is_known)
 
     def rename(self, old: str, new: str) -> bool:
         """Rename a resident, in stored events too. Returns whether that merged two residents."""

@@ -72,7 +72,7 @@ def sort_out(
     fitting: list[LoneStay] = []
     waiting: list[LoneStay] = []
     for stay in filter(None, (_whole_walks(recogniser, stay) for stay in stays)):
-        links = [views for views in _by_link(stay) if recogniser.knows(views[-1], name)]
+        links = [it for it in _by_link(stay) if recogniser.weigh_features(it[-1]).knows(name)]
         (known if links else waiting).append(stay)
         is_plausible = links and not any(recogniser.doubt(views, name) for views in links)
         if is_plausible and _fits(recogniser, stay, name):
