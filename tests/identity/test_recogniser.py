@@ -36,7 +36,7 @@ def fit(taught, **corrected):
 
 
 def answer(recogniser, motion):
-    verdict = recogniser.judge(motion)
+    verdict = recogniser.weigh(motion).verdict
     return verdict.person or verdict.verdict
 
 
@@ -97,12 +97,12 @@ def test_each_state_of_the_room_keeps_its_own_walks():
     # In the changed room, Ada stirs the channel as walker 20 and Ben as walker 21.
     half_taught = HOME + rows("Ada", 20, 6, room=3)
     moved = fit(half_taught + rows("Ben", 21, 6, room=3))
-    assert "room changed" in fit(HOME).judge(walk(20, 50, room=3)).reason
+    assert "room changed" in fit(HOME).weigh(walk(20, 50, room=3)).verdict.reason
     assert answer(fit(half_taught), walk(21, 50, room=3)) == "undecided"
     found = [answer(moved, walk(who, 50, room=3)) for who in (20, 21, 22)]
     assert found == ["Ada", "Ben", "stranger"]
     for who in (0, 1, 7):
-        assert moved.judge(walk(who, 50)) == fit(HOME).judge(walk(who, 50))
+        assert moved.weigh(walk(who, 50)).verdict == fit(HOME).weigh(walk(who, 50)).verdict
 
 
 def test_a_state_that_returns_is_the_same_state():
@@ -117,7 +117,7 @@ def test_links_and_radios_are_kept_apart():
     assert answer(recogniser, View(walk(1, 50), "stairs")) == "Ada"
     assert answer(recogniser, walk(2, 50, subcarriers=30)) == "Ben"
     assert answer(recogniser, View(walk(7), "stairs")) == "undecided"  # it may be Ben
-    assert "on this link" in recogniser.judge(View(walk(0, 50), "cellar")).reason
+    assert "on this link" in recogniser.weigh(View(walk(0, 50), "cellar")).verdict.reason
 
 
 def test_the_still_channel_shows_a_change_that_a_walk_would_hide():
@@ -155,8 +155,8 @@ def test_a_guest_is_doubted_and_a_resident_is_not():
     assert recogniser.weigh_features(seen(0, 50)).knows("Ada")
     assert not recogniser.weigh_features(seen(0, 50, room=3)).knows("Ada")
     assert recogniser.doubt([seen(0, 50), seen(0, 51)], "Ada") is None
-    assert "another resident" in recogniser.doubt(seen(1, 50), "Ada")
-    assert "unlike" in recogniser.doubt(seen(7, 50), "Ada")
+    assert "another resident" in recogniser.doubt([seen(1, 50)], "Ada")
+    assert "unlike" in recogniser.doubt([seen(7, 50)], "Ada")
 
 
 def test_gait_names_a_stay_after_the_furniture_has_moved():

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
 
 from csiwatch.identity.accusing import why_unaccused
 from csiwatch.identity.naming import name_walker, odds_needed
-from csiwatch.identity.verdict import THRESHOLD
+from csiwatch.identity.verdict import THRESHOLD, Verdict
 from csiwatch.identity.weighing import (
     Limits,
     Views,
@@ -17,26 +16,20 @@ from csiwatch.identity.weighing import (
 )
 
 
-class Decision(NamedTuple):
-    verdict: Literal["resident", "stranger", "undecided"]
-    person: str | None
-    score: float
-    reason: str
-    by_gait: bool = False
-
-
-def decide(views: Views, earlier: Sequence[Views], limits: Limits) -> Decision:
+def decide(
+    span: tuple[float, float], views: Views, earlier: Sequence[Views], limits: Limits
+) -> Verdict:
     """On one walk, with the `earlier` ones of the same stay."""
     name, why_unnamed = name_walker(views, earlier, limits)
     objection = why_unaccused(views, earlier, limits)
     score = THRESHOLD ** math.exp(min(-2 * likeness(views, limits), 20))
     if name and objection:
-        return Decision("resident", name, max(score, THRESHOLD), "")
+        return Verdict(*span, "resident", name, max(score, THRESHOLD))
     if not (name or objection):
         by_gait = bool(why_unaccused(views, earlier, limits, by_gait=False))
         score = min(score, THRESHOLD / 2)
-        return Decision("stranger", None, score, "unlike every resident", by_gait)
-    return Decision("undecided", None, 0.0, why_unnamed or objection or "the evidence is mixed")
+        return Verdict(*span, "stranger", None, score, "unlike every resident", by_gait)
+    return Verdict(*span, "undecided", reason=why_unnamed or objection or "the evidence is mixed")
 
 
 def likeness(views: Views, limits: Limits) -> float:

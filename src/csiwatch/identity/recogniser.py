@@ -14,9 +14,8 @@ from csiwatch.identity.openset import SingleThreshold
 from csiwatch.identity.room_state import RoomState, same_link
 from csiwatch.identity.roster import FEWEST_WALKS, Roster
 from csiwatch.identity.stay import Evidence
-from csiwatch.identity.verdict import Verdict
 from csiwatch.identity.walks import PacketShape, View, Walk, make_walk
-from csiwatch.identity.weighing import Limits, gait_odds
+from csiwatch.identity.weighing import gait_odds
 from csiwatch.identity.whole_walk import why_not_a_walk
 from csiwatch.recording import Recording
 
@@ -29,7 +28,6 @@ class Recogniser:
     names: tuple[str, ...]
     network: SingleThreshold | None = None
     """TFF-IID, as a second opinion that can withhold a name or an accusation."""
-    limits: Limits = Limits()  # noqa: RUF009 (frozen)
     _links: dict[tuple[Features, ...], LinkModel] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -46,10 +44,6 @@ class Recogniser:
     @cached_property
     def packet_shapes(self) -> list[PacketShape]:
         return list(dict.fromkeys(walk.packet_shape for walk in self.roster.walks))
-
-    def judge(self, motion: Recording | View) -> Verdict:
-        """The verdict on one motion interval by itself."""
-        return self.weigh(motion).verdict
 
     def weigh(self, motion: Recording | View) -> Evidence:
         return self.study(View.of(motion))[0]
@@ -83,18 +77,18 @@ class Recogniser:
         clue = link.clue(walk)
         if len(clue.unfit) == len(link.known):
             return Evidence(0, walk.seconds, reason=next(iter(clue.unfit.values())))
-        return Evidence(0, walk.seconds, [clue], is_walk=True, limits=self.limits)
+        return Evidence(0, walk.seconds, [clue], is_walk=True)
 
-    def doubt(self, walks: Features | Sequence[Features], name: str) -> str | None:
+    def doubt(self, walks: Sequence[Features], name: str) -> str | None:
         """Why the walks of one stay may be somebody else's; None if `name` is plausible."""
-        stay = [self.weigh_features(w) for w in ([walks] if isinstance(walks, Features) else walks)]
+        stay = [self.weigh_features(walk) for walk in walks]
         if reason := next((walk.reason for walk in stay if not walk.is_walk), None):
             return reason
         if stay[-1].after(stay[:-1]).person not in (None, name):
             return "like another resident's"
         clues = [clue for walk in stay for clue in walk.clues]
         matches = [clue.matches[name] for clue in clues if name in clue.matches]
-        beyond = sum(m.excess.whole - self.limits.far for m in matches if m.same_room)
+        beyond = sum(m.excess.whole - stay[-1].limits.far for m in matches if m.same_room)
         earlier = [walk.clues for walk in stay[:-1]]
         odds = gait_odds(stay[-1].clues, earlier, steps=True, lenient=True).get(name, 0)
         return "unlike this resident's walks" if beyond > 0 or odds < 0 else None
@@ -124,7 +118,3 @@ class Recogniser:
                 f"{max(rates):.0f}: restore that rate, or enroll everybody at this one too"
             )
         return f"nobody has {FEWEST_WALKS} enrolled walks on this link yet: enroll more"
-
-
-def undecided(motion: Recording | View, reason: str) -> Verdict:
-    return Verdict(*View.of(motion).span, "undecided", reason=reason)

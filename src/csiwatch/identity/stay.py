@@ -45,7 +45,7 @@ class Evidence:
         if not self.clues:
             return Verdict(self.start, self.end, "undecided", reason=self.reason)
         before = [walk.clues for walk in earlier if walk.clues]
-        return Verdict(self.start, self.end, *decide(self.clues, before, self.limits))
+        return decide((self.start, self.end), self.clues, before, self.limits)
 
 
 def combine_views(views: Sequence[Evidence]) -> Evidence:

@@ -12,7 +12,6 @@ from threading import Event as Flag
 from threading import Thread
 
 from csiwatch.errors import CsiwatchError
-from csiwatch.identity.recogniser import undecided
 from csiwatch.identity.verdict import Verdict
 from csiwatch.identity.walks import View
 from csiwatch.live.enrolment import GuidedEnrolment
@@ -122,7 +121,7 @@ class Residents:
             try:
                 verdict = self.site.observe(views, event=event, unix=unix, room=room, later=True)
             except (CsiwatchError, OSError) as error:
-                verdict = undecided(views[0], str(error))
+                verdict = Verdict(*views[0].span, "undecided", reason=str(error))
         on_verdict(verdict)
         self._has_unkept = self._has_unkept or verdict is not None
 
