@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import spectrogram
 
 from csiwatch import Recording
 from csiwatch.errors import InputError
+from csiwatch.identity.doppler import DOPPLER_HZ, doppler_power
 from csiwatch.identity.features import Features, describe
 from csiwatch.identity.gait import TRAITS, traits
 from csiwatch.identity.roster import Roster
@@ -91,3 +93,12 @@ def test_a_walk_keeps_the_packets_of_one_layout():
     assert make_walk(motion).relative.shape == (59, 2, 8)
     both_streams = PacketShape(8, ((0, 0), (0, 1), (1, 0), (1, 1)))
     assert make_walk(motion, [both_streams]).relative.shape == (40, 4, 8)
+
+
+def test_doppler_power_has_the_shape_of_scipys_spectrogram():
+    times = np.arange(401) / 100
+    tone = 0.1 * np.sin(2 * np.pi * 25 * times)
+    ours = doppler_power(1 + np.outer(tone, [1, -1])[:, None], times).mean(axis=0)
+    hertz, _, theirs = spectrogram(tone, 100, np.hanning(18)[1:-1], nfft=24)
+    np.testing.assert_allclose(DOPPLER_HZ, hertz)
+    np.testing.assert_allclose(ours / ours.sum(), theirs.mean(1) / theirs.mean(1).sum(), atol=0.02)

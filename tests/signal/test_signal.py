@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
 from scipy.ndimage import median_filter
-from scipy.signal import spectrogram
 
 from csiwatch import Recording, signal
 from csiwatch.signal.cleaning import denoise, hampel
 from csiwatch.signal.gain import unit_mean
 from csiwatch.signal.resampling import interpolate, spaced_evenly
-from csiwatch.signal.spectra import flicker
 
 
 def turning(times):
@@ -57,16 +55,6 @@ def test_wavelets_remove_noise_and_keep_the_signal():
     clean = np.sin(np.arange(801) / 20)[:, None]
     noisy = clean + np.random.default_rng(0).normal(0, 0.2, clean.shape)
     assert np.std(denoise(noisy, 200) - clean) < 0.55 * np.std(noisy - clean)
-
-
-def test_flicker_has_the_shape_of_scipys_spectrogram():
-    times = np.arange(401) / 100
-    tone = 0.1 * np.sin(2 * np.pi * 25 * times)
-    found = flicker(Recording(1 + np.outer(tone, [1, -1]), times))
-    ours = found.power.mean(axis=0)
-    hertz, _, theirs = spectrogram(tone, 100, np.hanning(18)[1:-1], nfft=24)
-    np.testing.assert_allclose(found.hertz, hertz)
-    np.testing.assert_allclose(ours / ours.sum(), theirs.mean(1) / theirs.mean(1).sum(), atol=0.02)
 
 
 def test_interpolation_and_pooling():

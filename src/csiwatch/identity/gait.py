@@ -5,12 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from csiwatch.arrays import TINY, Floats
+from csiwatch.identity.doppler import DOPPLER_HOP_S, DOPPLER_HZ
 from csiwatch.identity.walks import LONGEST_S, Walk
-from csiwatch.signal.spectra import DOPPLER_HOP_S, DOPPLER_HZ
 
 TRAITS = ("duration", "cadence", "pulse", "echo", "speed")
-LOWEST_RATE = 40.0
-"""Fewer packets a second cannot follow the Doppler shift of a walk."""
 _CADENCES = np.arange(1.2, 2.5, 0.01)  # steps a second
 # A stride's harmonics can outshine the steps, so unusual cadences need more evidence.
 _CADENCE_ODDS = np.exp(-0.5 * (np.log(_CADENCES / 1.75) / 0.25) ** 2)

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from csiwatch.arrays import Floats, Indices
 from csiwatch.identity.features import Features
-from csiwatch.identity.gait import LOWEST_RATE, TRAITS
+from csiwatch.identity.gait import TRAITS
 from csiwatch.identity.walks import PIECE_S
+from csiwatch.signal.spectra import LOWEST_DOPPLER_RATE
 
 SURE_OF_LENGTH = 3
 """So many walks are not all cut short, or drawn out by a second walker."""
@@ -130,7 +131,7 @@ def _steady_traits(
     # Each group's middle walk has no offset. A median, since a fast walker's steps are miscounted.
     spread = 1.48 * np.median(np.sort(offsets, axis=0)[-repeats:], axis=0)
     is_sure = bool(repeats >= _FEWEST_REPEATS)
-    steps = bool(rate >= LOWEST_RATE and spread[_CADENCE] < _STEADY * (1 if is_sure else 2))
+    steps = bool(rate >= LOWEST_DOPPLER_RATE and spread[_CADENCE] < _STEADY * (1 if is_sure else 2))
     used = np.full(len(TRAITS), steps)
     # Long walks may be pieces of a longer capture, and their length then means nothing.
     timed = np.median(traits[:, _DURATION]) < np.log(0.8 * PIECE_S)

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from csiwatch.arrays import Floats
 from csiwatch.errors import InputError
 from csiwatch.events import Event
+from csiwatch.identity.doppler import doppler_power
 from csiwatch.recording import Recording
 from csiwatch.signal.gain import unit_mean
-from csiwatch.signal.spectra import flicker
 
 _Result = TypeVar("_Result")
 
@@ -97,7 +97,7 @@ class Walk:
     @cached_property
     def doppler(self) -> Floats:
         """`[frame, DOPPLER_HZ]`"""
-        return flicker(Recording(self.relative.mT, self.times)).power
+        return doppler_power(self.relative, self.times)
 
     def derived(self, compute: Callable[[Walk], _Result]) -> _Result:
         """`compute(self)`, worked out once however many folds and draws ask for it."""

@@ -18,11 +18,10 @@ from csiwatch.formats.options import ReadOptions
 from csiwatch.recording import Recording
 from csiwatch.signal.doppler_shift import HIGHEST_HZ, is_moving, short_spectra
 from csiwatch.signal.echoes import find_echoes, steady_rate, usual_packets
-from csiwatch.signal.spectra import Spectrogram
+from csiwatch.signal.spectra import LOWEST_DOPPLER_RATE, Spectrogram
 
 CADENCES = np.geomspace(1.0, 2.8, 413)
 """The steps a second that are tried, a quarter of a percent apart. None is preferred."""
-_LOWEST_RATE = 40.0  # fewer packets a second can't follow a walker's Doppler shift
 _WINDOW_S, _HOP_S = 0.28, 0.04
 _EVENNESS = 0.5  # weak paths show the surge too
 _COMPRESSION = 0.35  # and so do weak ridges of the spectrum
@@ -76,7 +75,9 @@ def step_odds(recording: Recording) -> Floats:
     odds = np.zeros(len(CADENCES))
     recording = usual_packets(recording)
     rate = min(steady_rate(recording.times), 2 * HIGHEST_HZ)
-    for echoes in find_echoes(recording, rate, evenness=_EVENNESS) if rate >= _LOWEST_RATE else ():
+    for echoes in (
+        find_echoes(recording, rate, evenness=_EVENNESS) if rate >= LOWEST_DOPPLER_RATE else ()
+    ):
         spectra = short_spectra(echoes, rate, _WINDOW_S, _HOP_S)
         for walk, moving in _walks(spectra) if spectra else ():
             hop_s = float(walk.times[1] - walk.times[0])

@@ -5,12 +5,12 @@ from functools import cache, partial
 import numpy as np
 
 from csiwatch.arrays import Floats
+from csiwatch.identity.doppler import DOPPLER_HOP_S, DOPPLER_HZ
 from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.walks import Walk
 from csiwatch.signal.cleaning import denoise, hampel
 from csiwatch.signal.gain import unit_mean
 from csiwatch.signal.resampling import pool, spaced_evenly
-from csiwatch.signal.spectra import DOPPLER_HOP_S, DOPPLER_HZ
 
 SPECTRUM = slice(-len(DOPPLER_HZ), None)
 """The features that hold the Doppler spectrum."""
