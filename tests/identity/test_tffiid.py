@@ -153,6 +153,8 @@ def test_weights_are_private_need_no_pytorch_and_are_forgotten(site):
     code = "import sys, csiwatch as c; c.Site(sys.argv[1], encoder='tffiid').serving();"
     code += "sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code, site.folder], check=True)
+    for interrupted in ("tffiid.partial", "tffiid.safetensors.partial"):
+        (site.folder / interrupted).touch()
     site.forget("Ben")
     assert [path.name for path in site.folder.iterdir()] == ["site.sqlite"]
 

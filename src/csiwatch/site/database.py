@@ -25,27 +25,32 @@ class NoSiteError(SiteError):
 
 @contextmanager
 def transaction(
-    folder: Path, *, write: bool = False, wait_s: float = 120, scrub: bool = False
+    folder: Path,
+    *,
+    write: bool = False,
+    create: bool = True,
+    wait_s: float = 120,
+    scrub: bool = False,
 ) -> Iterator[sqlite3.Connection]:
     """One transaction on the site in `folder`: all of it is stored, or none.
 
     An older format is upgraded first; that of a read-only site, in a copy.
-    A writer makes the site if there is none and waits `wait_s` for others. Every transaction has
-    its own connection, so any thread or process may call this. `scrub` then rewrites the
-    file, since SQLite can leave copies of deleted rows in the unused parts of its pages.
+    A writer waits `wait_s` for others, and with `create` makes the site if there is none. Every
+    transaction has its own connection, so any thread or process may call this. `scrub` then
+    rewrites the file, since SQLite can leave copies of deleted rows in unused parts of its pages.
     """
-    path = folder / FILE_NAME
+    path, create = folder / FILE_NAME, write and create
     if folder.is_file():
         raise SiteError(f"{folder} is a file, but a site is a folder")
     if not path.exists():
-        if not write:
+        if not create:
             raise NoSiteError(folder)
         _make_private(path)
     try:
         with ExitStack() as connections:
             database = connections.enter_context(_connect(path, wait_s))
             if (version := _version(database, path)) < FORMAT_VERSION:
-                if not (version or write):
+                if not (version or create):
                     raise NoSiteError(folder)
                 if not (write or (os.access(path, os.W_OK) and os.access(folder, os.W_OK))):
                     stored, database = database, connections.enter_context(_connect(":memory:", 0))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -299,10 +299,5 @@ class Site:
         """
         return train_network(self.folder, self._memory, unlabelled, settings, progress)
 
-    @contextmanager
-    def _changing(self, *, scrub: bool = False) -> Iterator[Connection]:
-        """A writer that makes no site where there is none."""
-        with transaction(self.folder):
-            pass
-        with transaction(self.folder, write=True, scrub=scrub) as database:
-            yield database
+    def _changing(self, *, scrub: bool = False) -> AbstractContextManager[Connection]:
+        return transaction(self.folder, write=True, create=False, scrub=scrub)

@@ -14,9 +14,10 @@ import msgspec
 from csiwatch.identity.tffiid.calibration import Trained
 from csiwatch.identity.tffiid.inference import Dense, FoldedNetwork
 from csiwatch.identity.tffiid.settings import Settings
+from csiwatch.replacing import replacing
 from csiwatch.site.database import SiteError
 
-_NAME, _PARTIAL = "tffiid.safetensors", "tffiid.partial"
+_NAME = "tffiid.safetensors"
 
 # The file's format. Each array begins with an axis of layers, of which the first is used. Before
 # version 3 a file held the whole network, and in version 1 limits too.
@@ -47,13 +48,12 @@ def save(folder: Path, trained_on: str, trained: Trained) -> None:
     plain = {f"{_PREFIX}settings.{name}": value for name, value in asdict(network.settings).items()}
     plain |= {name: getattr(trained, name) for name in _OUTCOME}
     header = {"format": str(_VERSION), "trained_on": trained_on, "values": json.dumps(plain)}
-    partial = folder / _PARTIAL
-    partial.touch(mode=0o600)
-    with partial.open("wb") as file:
-        file.write(safetensors.numpy.save(arrays, header))
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(folder / _NAME)
+    with replacing(folder / _NAME) as partial:
+        partial.touch(mode=0o600)
+        with partial.open("wb") as file:
+            file.write(safetensors.numpy.save(arrays, header))
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def load(folder: Path, trained_on: str) -> Trained | None:
@@ -88,7 +88,8 @@ def load(folder: Path, trained_on: str) -> Trained | None:
 
 
 def erase(folder: Path) -> None:
-    for name in (_NAME, _PARTIAL):
+    """Also what an interrupted `save` left, under either name that it has had."""
+    for name in (_NAME, f"{_NAME}.partial", "tffiid.partial"):
         (folder / name).unlink(missing_ok=True)
 
 
