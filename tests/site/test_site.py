@@ -8,13 +8,13 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from csiwatch import CsiwatchError, Recording, Site
+from csiwatch import CsiwatchError, InputError, Recording, Site, read
 from csiwatch.identity.walks import make_walk
 from csiwatch.offline import find_walks
 from csiwatch.recording import Source
 from csiwatch.simulation import trial
 from csiwatch.site.database import FILE_NAME, transaction
-from tests.identity.walkers import walk, walks
+from tests.identity.walkers import saved, walk, walks
 
 
 def answers(site, clips):
@@ -215,3 +215,15 @@ def test_waves_and_squats_enrol_nobody(tmp_path):
     actions = [trial(seed, action=("waving", "squatting")[seed % 2]) for seed in range(100, 110)]
     with pytest.raises(CsiwatchError, match="not a walk"):
         Site(tmp_path / "new").enroll("Ada", [action.record() for action in actions])
+
+
+def test_files_and_arrays_without_a_clock_take_a_rate(tmp_path):
+    site, (clip,) = Site(tmp_path / "home"), saved(tmp_path, 0, 1, first=50)
+    with pytest.raises(InputError, match="rate="):
+        site.enroll("Ada", clip)
+    files = saved(tmp_path, 0, 7)
+    site.enroll("Ada", files[1:], rate=30)
+    site.enroll("Ada", np.load(files[0]), rate=30)
+    timed = Site(tmp_path / "timed").enroll("Ada", [read(it, rate=30) for it in files])
+    assert site.people() == [timed.person]
+    assert [it.person for it in site.identify(clip, rate=30)] == ["Ada"]

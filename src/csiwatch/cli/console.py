@@ -11,6 +11,7 @@ from csiwatch.errors import CsiwatchError
 
 if TYPE_CHECKING:
     from csiwatch.intervals import Interval
+    from csiwatch.offline import Findings
     from csiwatch.recording import Source
 
 _GAPS_LISTED = 3
@@ -68,3 +69,9 @@ def gap_notices(gaps: Sequence[Interval]) -> list[str]:
             else f"{unknown} without usable CSI, in the gaps {spans}"
         )
     return notices
+
+
+def walk_notices(found: Findings) -> list[str]:
+    """What a user should hear of a capture that was searched for walks."""
+    notices = source_notices(found.source) + gap_notices(found.gaps)
+    return notices if found.intervals or found.saw_nothing else [*notices, "no walk found"]

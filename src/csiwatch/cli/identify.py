@@ -13,13 +13,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from csiwatch.cli.batching import Jobs, Paths, Results, Scheduler, find_captures, process
-from csiwatch.cli.console import notice
+from csiwatch.cli.console import notice, walk_notices
 from csiwatch.cli.options import reads_captures
-from csiwatch.cli.residents import SiteFolder, visit_walks
+from csiwatch.cli.residents import SiteFolder
 from csiwatch.formats.options import ReadOptions
 
 if TYPE_CHECKING:
-    from csiwatch.identity.stay import Evidence
     from csiwatch.site.serving import EncoderName
     from csiwatch.site.site import Site
 
@@ -61,12 +60,8 @@ class IdentifyJob:
     reading: ReadOptions
 
     def __call__(self, file: str) -> dict[str, Any]:
-        from csiwatch.identity.stay import judge_in_turn
-
-        weigh = _open(self.folder, self.encoder).serving().recogniser.weigh
-        walks: list[Evidence] = []
-        notices = visit_walks(file, self.reading, lambda walk: walks.append(weigh(walk)))
-        return {"verdicts": list(map(asdict, judge_in_turn(walks))), "notices": notices}
+        verdicts, found = _open(self.folder, self.encoder).scan(file, **self.reading)
+        return {"verdicts": list(map(asdict, verdicts)), "notices": walk_notices(found)}
 
 
 @lru_cache(maxsize=1)

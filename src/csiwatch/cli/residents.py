@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from csiwatch.cli.batching import Paths, find_captures
-from csiwatch.cli.console import gap_notices, notice, printable, report_error, source_notices
+from csiwatch.cli.console import notice, printable, report_error, walk_notices
 from csiwatch.cli.options import reads_captures
 from csiwatch.errors import CsiwatchError
 from csiwatch.formats.options import ReadOptions
@@ -22,16 +21,6 @@ if TYPE_CHECKING:
 SiteFolder = Annotated[Path, typer.Option("--site", metavar="DIR", help="The site's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The resident.")]
-
-
-def visit_walks(file: str, reading: ReadOptions, visit: Callable[[View], object]) -> list[str]:
-    """Call `visit` with each walk in a capture. Returns what its user should hear."""
-    from csiwatch.formats import follow
-    from csiwatch.offline import scan_walks
-
-    found = scan_walks(follow(file, **reading), visit)
-    notices = source_notices(found.source) + gap_notices(found.gaps)
-    return notices if found.intervals or found.saw_nothing else [*notices, "no walk found"]
 
 
 @reads_captures
@@ -54,6 +43,7 @@ def enroll(
     A name is 1 to 64 characters on one line, other than a verdict, `none`, `unknown` or
     `unavailable`. Case, spacing and the kind of apostrophe do not matter.
     """
+    from csiwatch.offline import Findings, find_walks
     from csiwatch.site.names import check_name
     from csiwatch.site.site import Site
 
@@ -63,7 +53,8 @@ def enroll(
     failed = False
     for file in find_captures(paths):
         try:
-            for sentence in visit_walks(file, reading, walks.append):
+            walks += find_walks(file, found := Findings(), **reading)
+            for sentence in walk_notices(found):
                 notice(printable(f"{file}: {sentence}"))
         except (CsiwatchError, OSError) as error:
             report_error(error if file in str(error) else CsiwatchError(f"{file}: {error}"))

@@ -10,16 +10,19 @@ from os import PathLike
 from pathlib import Path
 from sqlite3 import Connection
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack, cast
+
+import numpy as np
 
 from csiwatch.errors import InputError
-from csiwatch.formats.inputs import Input, chunks_of
+from csiwatch.formats.inputs import Input
+from csiwatch.formats.options import ReadOptions
 from csiwatch.identity.prospects import prospects
-from csiwatch.identity.stay import Evidence, Stay, combine_views, judge_in_turn
+from csiwatch.identity.stay import Stay, combine_views, judge_in_turn
 from csiwatch.identity.tffiid.calibration import Trained
 from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.verdict import Verdict
-from csiwatch.offline import find_walks, scan_walks
+from csiwatch.offline import Findings, find_walks
 from csiwatch.recording import Recording
 from csiwatch.site import at_home, judged, lessons, people, walks, weights
 from csiwatch.site.at_home import AtHome
@@ -98,18 +101,20 @@ class Site:
     def enroll(
         self,
         name: str,
-        recordings: Recording | str | PathLike[str] | Iterable[Input],
+        recordings: Input | Iterable[Input],
         *,
         visit: str | None = None,
+        **reading: Unpack[ReadOptions],
     ) -> Enrolment:
         """Find the walks in recordings of one person, and add them to that person.
 
         Walks with the same `visit` are validated together. It defaults to the day of the
-        capture, or to today if the capture does not say.
+        capture, or to today if the capture does not say. `reading` has the options of `read`.
         """
         check_name(name)
-        inputs = [recordings] if isinstance(recordings, Recording | str | PathLike) else recordings
-        motions = [walk for recording in inputs for walk in find_walks(recording)]
+        is_one = isinstance(recordings, Recording | str | PathLike | np.ndarray)
+        inputs = cast("Iterable[Input]", [recordings] if is_one else recordings)
+        motions = [walk for recording in inputs for walk in find_walks(recording, **reading)]
         return self.enroll_walk(name, *motions, visit=visit)
 
     def enroll_walk(self, name: str, *motions: Motion, visit: str | None = None) -> Enrolment:
@@ -159,16 +164,24 @@ class Site:
             weights.erase(self.folder)
         self._memory.clear()
 
-    def identify(self, recording: Input) -> list[Verdict]:
+    def identify(self, recording: Input, **reading: Unpack[ReadOptions]) -> list[Verdict]:
         """A verdict for each walk in a recording. If nobody moves, there is none.
+
+        `reading` has the options of `read`.
 
         Raises:
             InputError: If the link could not see at any time, as `segment` does.
         """
-        weigh = self.serving().recogniser.weigh
-        weighed: list[Evidence] = []
-        scan_walks(chunks_of(recording), lambda it: weighed.append(weigh(it))).report_blindness()
-        return list(judge_in_turn(weighed))
+        verdicts, found = self.scan(recording, **reading)
+        found.report_blindness()
+        return verdicts
+
+    def scan(
+        self, recording: Input, **reading: Unpack[ReadOptions]
+    ) -> tuple[list[Verdict], Findings]:
+        """Like `identify`, but it returns what the link could not see, as the `gaps` found."""
+        weigh, found = self.serving().recogniser.weigh, Findings()
+        return [*judge_in_turn(map(weigh, find_walks(recording, found, **reading)))], found
 
     def judge(self, walk: Motion) -> Verdict:
         """The verdict on one walk by itself. Nothing is stored."""
