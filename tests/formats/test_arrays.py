@@ -285,3 +285,24 @@ def test_the_newest_packet_first_and_two_boards(read_bytes):
     recording = read_bytes(data, node=1)
     assert_array_equal(recording.csi, CSI[1::2])
     assert_array_equal(recording.times, np.arange(1, 200, 2) / 8)
+
+
+@pytest.mark.parametrize("boards", [(1, 2), ("esp-1", "esp-2"), ("attic", "hall")])
+def test_an_array_tells_boards_apart_as_a_table_does(tmp_path, boards):
+    sizes = np.random.default_rng(0).uniform(5, 20, (300, 30)).round(2)
+    packets = np.arange(300)
+    beside = {
+        "time_s": packets / 100,
+        "device_id": np.array(boards)[np.minimum(packets % 3, 1)],
+        "rssi_dbm": -40 - packets % 7,
+    }
+    np.savez(tmp_path / "a.npz", amplitude=sizes, **beside)
+    rows = [[*beside, *(f"amp{k}" for k in range(30))]]
+    rows += zip(*beside.values(), *sizes.T, strict=True)
+    (tmp_path / "a.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    array, table = csiwatch.read(tmp_path / "a.npz"), csiwatch.read(tmp_path / "a.csv")
+    assert len(array) == 200
+    np.testing.assert_array_equal(array.csi, table.csi)
+    np.testing.assert_array_equal(array.rssi, beside["rssi_dbm"][packets % 3 > 0])
+    assert array.source.senders == table.source.senders
+    assert {*array.source.notes} == {*table.source.notes} != set()

@@ -13,7 +13,8 @@ Pickles, files cut short and stacks of clips are refused. In a file of arrays:
   passes for antennas only if their gains or phases jitter together, as those of clips do not.
 - **The clock** is a vector named like one, else a number named `rate_hz`, `fs`, `sample_rate`,
   `sampling_rate`, `packet_rate` or `duration_ms`.
-- **Senders and boards** are vectors named `mac` or `sender`, and `node`.
+- **Senders and boards** are vectors named like a table's columns, such as `mac`, `sender`, `node`
+  and `device_id`.
 
 In arrays and tables alike, a clock's unit comes from the end of its name, or from being a Unix
 time. Failing both, it is the one of days, s, ms, µs and ns that gives 2.5 to 2,500 packets a

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from csiwatch.errors import InputError
 from csiwatch.formats.clock import check_rate, needed_rate
 from csiwatch.formats.datasets.axes import NAMES, guess_axes, parse_axes
-from csiwatch.formats.datasets.choice import choose_csi, find_senders
+from csiwatch.formats.datasets.choice import choose_csi
 from csiwatch.formats.datasets.clips import check_not_clips
 from csiwatch.formats.datasets.containers import Dataset, Variable
-from csiwatch.formats.datasets.names import PACKET_LABEL, is_clock_name, last_word
+from csiwatch.formats.datasets.names import PACKET_LABEL, RSSI, is_clock_name, last_word
+from csiwatch.formats.datasets.origins import find_senders
 from csiwatch.formats.datasets.timing import Timing, best_timing, runs_backwards, shared_timing
 from csiwatch.formats.datasets.values import (
     Meaning,
@@ -74,9 +75,11 @@ class ArrayFile:
             self._notes += check_not_clips(first, NAMES.index(self._axes[0]), self._array.shape)
 
         beside = {key: value for key, value in vectors.items() if value.size == self._packets}
-        levels = next((beside[key].flat() for key in beside if last_word(key) == "rssi"), None)
+        strengths = [key for key in beside if RSSI.fullmatch(last_word(key))]
+        levels = beside[min(strengths, key=len)].flat() if strengths else None
         stamps = {key: beside[key].flat().astype(float) for key in beside if is_clock_name(key)}
-        senders = find_senders(variables, self._packets)
+        senders, notes = find_senders(variables, self._packets)
+        self._notes += notes
         chosen = choose_sender(_counted(senders), wanted)
         self._labels, self._order = _packet_labels(variables, self._packets), slice(None)
         own = {key: stamps[key][senders == chosen] for key in stamps}

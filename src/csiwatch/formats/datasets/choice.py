@@ -1,20 +1,15 @@
-"""Which of a file's arrays is the CSI, and which holds its senders."""
+"""Which of a file's arrays is the CSI."""
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 
 import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.formats.datasets.containers import Variable
 from csiwatch.formats.datasets.names import AMPLITUDE, PHASE, last_word, twins
-from csiwatch.formats.records import MOST_NODES, NODE, Integers
-from csiwatch.formats.senders import parse_sender
 
 _CSI = re.compile("csi|cfr")
-_SENDER = re.compile(r"(sender|transmitter|(src_|source_|tx_)?mac)s?(_addr\w*)?")
-_NODE = re.compile(r"(node|board)s?(_ids?)?")
 
 
 def choose_csi(variables: Mapping[str, Variable], wanted: str | None) -> tuple[str, Variable]:
@@ -49,33 +44,6 @@ def choose_csi(variables: Mapping[str, Variable], wanted: str | None) -> tuple[s
     if len(names) > 1:
         raise InputError(f"the CSI could be {_listed(names)}; choose with variable=")
     return names[0], arrays[names[0]]
-
-
-def find_senders(variables: Mapping[str, Variable], packets: int) -> Integers:
-    """The sender of each packet, with the board that heard it; 0 where neither is known."""
-    senders = np.zeros(packets, np.int64)
-    for pattern, parse in ((_SENDER, _address), (_NODE, _node)):
-        for name, variable in variables.items():
-            named = pattern.fullmatch(last_word(name))
-            if named and variable.size == packets and variable.dtype.kind in "iufSU":
-                distinct, which = np.unique(variable.flat(), return_inverse=True)
-                senders += np.array([*map(parse, distinct.tolist())], np.int64)[which]
-                break
-    return senders
-
-
-def _node(value: float | str | bytes) -> int:
-    with suppress(ValueError, OverflowError):
-        return NODE * (int(value) + 1) if 0 <= int(value) < MOST_NODES else 0
-    return 0
-
-
-def _address(value: float | str | bytes) -> int:
-    if not isinstance(value, str | bytes):
-        return int(value) if 0 < value < 2**48 else 0
-    with suppress(ValueError):
-        return parse_sender(value if isinstance(value, str) else value.decode())
-    return 0
 
 
 def _joined(real: Variable, imaginary: Variable) -> Variable:

@@ -13,7 +13,10 @@ RAW_CSI = re.compile(
 DERIVED = re.compile(r"norm|filter|smooth|feat|mean|std|var|delta|diff|base|score|spectr|ind[ei]")
 """What was computed from the CSI, or describes it."""
 RSSI = re.compile(r"(\w+_)?rssi?(\W*_?dbm?\W*)?|signal_(strength|dbm)")
-_NUMBERED = r"(?:[ _]?(?:id|idx|index|no|num|number|name|mac|ip))?"
+SENDER = re.compile(
+    r"((sender|transmitter|tx|src|source|peer)?_?(mac|bssid)|sender|transmitter)s?(_addr\w*)?"
+)
+_NUMBERED = r"s?(?:[ _]?(?:ids?|idx|index|no|num|number|name|mac|ip))?"
 BOARD = re.compile(
     rf"(node{_NUMBERED})|((?:board|receiver|rx|esp|esp32|sensor|device|dev|link){_NUMBERED})"
     r"|((?:(?:src|source|sender|remote|client)_)?ip(?:_addr\w*)?|serial_port)"
@@ -40,6 +43,11 @@ _CLOCK = re.compile(
 
 def is_clock_name(name: str) -> bool:
     return _CLOCK.search(name) is not None
+
+
+def are_few(names: int, packets: int) -> bool:
+    """Whether so many distinct values could name boards or senders, and are no counter."""
+    return names <= max(2, packets / 3)
 
 
 def twins(names: Collection[str]) -> Iterator[tuple[str, str]]:

@@ -1,23 +1,31 @@
 """The columns beside the CSI: clocks, the RSSI, the sender and the board."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from csiwatch.formats.datasets.names import BOARD, PACKET_LABEL, RSSI, is_clock_name, last_word
+from csiwatch.formats.datasets.names import (
+    BOARD,
+    PACKET_LABEL,
+    RSSI,
+    SENDER,
+    are_few,
+    is_clock_name,
+    last_word,
+)
+from csiwatch.formats.datasets.origins import address_of, number_boards
 from csiwatch.formats.records import MOST_NODES
-from csiwatch.formats.senders import parse_sender, sender_name
+from csiwatch.formats.senders import sender_name
 from csiwatch.formats.tables.cells import Row, number, numbers, seconds
 
 LABELS = ("node", "sender", "transmitter", "label")
 """A sender has an address, and a transmitter only a name."""
 
 _ADDRESS = re.compile(r"([0-9a-f]{2}[:-]){5}[0-9a-f]{2}", re.IGNORECASE)
-_SENDER = re.compile(r"(sender|transmitter|tx|src|source|peer)?_?(mac|bssid)(_addr\w*)?")
 _NAMED_SENDER = re.compile(r"(sender|transmitter|tx|src|source)[ _]?(id|name|node)?")
 _RECEIVER = re.compile(r"de?st|(^|[\W_])(to|da|ra)($|[\W_])")
 _MOST_COLUMNS = 16
@@ -32,17 +40,18 @@ def find_beside(names: list[str], body: Sequence[Row], others: Iterable[int]) ->
     for column in others:
         name, cells = names[column], [row[column] for row in body if column < len(row)]
         text = next((cell.strip() for cell in cells if cell and isinstance(cell, str)), "")
-        labels = len({*map(str, cells)})
-        if (board := BOARD.fullmatch(last_word(name))) and labels <= max(2, len(cells) / 3):
+        labels, word = len({*map(str, cells)}), last_word(name)
+        may_be_named = _NAMED_SENDER.fullmatch(word)
+        if (board := BOARD.fullmatch(word)) and are_few(labels, len(cells)):
             boards.append((board.lastindex or 0, column))
-        elif _ADDRESS.fullmatch(text) or (text and _SENDER.fullmatch(last_word(name))):
+        elif _ADDRESS.fullmatch(text) or (text and SENDER.fullmatch(word) and not may_be_named):
             if not _RECEIVER.search(name):
                 beside.setdefault("sender", column)
-        elif _NAMED_SENDER.fullmatch(last_word(name)) and 1 < labels <= max(2, len(cells) / 3):
+        elif may_be_named and labels > 1 and are_few(labels, len(cells)):
             beside.setdefault("transmitter", column)
-        elif annotation := PACKET_LABEL.fullmatch(last_word(name)):
+        elif annotation := PACKET_LABEL.fullmatch(word):
             annotations.append((annotation.lastindex or 0, column))
-        elif RSSI.fullmatch(last_word(name)):
+        elif RSSI.fullmatch(word):
             beside.setdefault("rssi", column)
         elif ":" in text and np.isfinite(seconds(text)):  # dates and times of day become seconds
             beside.setdefault(f"{_clock_name(name, column)} (s)", column)
@@ -82,14 +91,14 @@ class BesideReader:
 
     def read(self, name: str, cells: Sequence[Any] | NDArray[Any]) -> NDArray[np.float64]:
         if name in LABELS:
-            parse = {
+            parsers: dict[str, Callable[[str], float]] = {
                 "node": self._board,
-                "sender": _address,
+                "sender": address_of,
                 "transmitter": self._sender,
                 "label": self._label,
-            }[name]
+            }
             labels = [*map(str, cells.tolist() if isinstance(cells, np.ndarray) else cells)]
-            known = {label: parse(label) for label in dict.fromkeys(labels)}
+            known = {label: parsers[name](label) for label in dict.fromkeys(labels)}
             return np.fromiter(map(known.__getitem__, labels), float, len(labels))
         with suppress(TypeError, ValueError, OverflowError):
             if (values := np.array(cells, float)).ndim == 1:
@@ -97,21 +106,11 @@ class BesideReader:
         return np.array([*map(seconds, cells)], float)
 
     def nodes(self) -> tuple[NDArray[np.float64], list[str]]:
-        """The node of each board that was counted, NaN for no board, and notes on any names.
-
-        A board keeps the number that ends its name, unless some have none or share one.
-        """
-        names = [name for name in self._boards if name]
-        endings = [re.search(r"(?<![0-9a-f:])\d{1,4}$|(?<=node)\d{1,4}$", name) for name in names]
-        found = [int(ending[0]) for ending in endings if ending and int(ending[0]) < MOST_NODES]
-        if len({*found}) < len(names):
-            found = [*range(1, len(names) + 1)] if len(names) > 1 else []
-        nodes = dict(zip(names, found, strict=False))
-        named = [f"node {node} is {name!r}" for name, node in nodes.items() if name != str(node)]
-        notes = ["of its boards, " + ", ".join(named[:8])] if named and len(nodes) > 1 else []
+        """`number_boards` of those that were counted, with a note on the senders' names too."""
+        nodes, notes = number_boards([*self._boards])
         senders = [f"{sender_name(it)} is {name!r}" for name, it in self._senders.items()]
         notes += ["of its senders, " + ", ".join(senders[:8])] if senders else []
-        return np.array([nodes.get(name, np.nan) for name in self._boards], float), notes
+        return nodes, notes
 
     def _sender(self, label: str) -> float:
         has_room = len(self._senders) < MOST_NODES
@@ -135,9 +134,3 @@ def _plain(label: str) -> str:
     """`1.0` is `1`."""
     value = number(label).real
     return str(int(value)) if abs(value) < 1e15 and value % 1 == 0 else label.strip()
-
-
-def _address(label: str) -> float:
-    with suppress(ValueError):
-        return parse_sender(label)
-    return 0

@@ -8,9 +8,9 @@ import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.formats.datasets.axes import NAMES
-from csiwatch.formats.datasets.choice import find_senders
 from csiwatch.formats.datasets.containers import Dataset, Variable, mapped
 from csiwatch.formats.datasets.names import AMPLITUDE, DECIBELS, LOGARITHM
+from csiwatch.formats.datasets.origins import find_senders
 from csiwatch.formats.records import OTHER_SUBCARRIERS
 from csiwatch.formats.senders import Wanted
 from csiwatch.formats.tables.blocks import DAMAGED, Sheet, from_rows
@@ -47,7 +47,8 @@ def read_sheet(
         return {name: Variable.of(values) for name, values in found.items()}
 
     def worth(store: Store) -> tuple[int, int]:
-        return int(wanted.matches(find_senders(beside(store), len(store))).sum()), len(store)
+        senders, _ = find_senders(beside(store), len(store))
+        return int(wanted.matches(senders).sum()), len(store)
 
     store = max(shapes, key=worth) if len(shapes) > 1 else shapes[0]
     skipped[OTHER_SUBCARRIERS] += sum(map(len, shapes)) - len(store)
