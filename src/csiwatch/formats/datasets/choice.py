@@ -7,7 +7,7 @@ import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.formats.datasets.containers import Variable
-from csiwatch.formats.datasets.names import AMPLITUDE, PHASE, last_word, twins
+from csiwatch.formats.datasets.names import AMPLITUDE, PHASE, either, last_word, only_one, twins
 
 _CSI = re.compile("csi|cfr")
 
@@ -32,25 +32,23 @@ def choose_csi(variables: Mapping[str, Variable], wanted: str | None) -> tuple[s
             arrays[real] = _joined(arrays[real], arrays.pop(imaginary))
     if wanted is not None and len(variables) > 1:
         if wanted not in arrays:
-            raise InputError(f"it has no array {wanted!r}; variable= takes {_listed([*arrays])}")
+            raise InputError(f"it has no array {wanted!r}; variable= takes {either(arrays)}")
         return wanted, arrays[wanted]
     largest = max(array.size for array in arrays.values())
     matrices = [name for name in arrays if arrays[name].size > max(arrays[name].shape)]
     names = [name for name in matrices or arrays if 5 * arrays[name].size > largest] or [*arrays]
-    names = [name for name in names if not PHASE.search(name)] or names
-    for pattern in (_CSI, AMPLITUDE):
-        names = [name for name in names if pattern.search(last_word(name))] or names
-        names = [name for name in names if arrays[name].dtype.kind == "c"] or names
-    if len(names) > 1:
-        raise InputError(f"the CSI could be {_listed(names)}; choose with variable=")
-    return names[0], arrays[names[0]]
+    name = only_one(
+        names,
+        lambda name: not PHASE.search(name),
+        lambda name: _CSI.search(last_word(name)),
+        lambda name: arrays[name].dtype.kind == "c",
+        lambda name: AMPLITUDE.search(last_word(name)),
+        could="be",
+    )
+    return name, arrays[name]
 
 
 def _joined(real: Variable, imaginary: Variable) -> Variable:
     return Variable(
         real.shape, np.dtype(complex), lambda part: real.load(part) + 1j * imaginary.load(part)
     )
-
-
-def _listed(names: list[str]) -> str:
-    return " or ".join(map(repr, names[:8])) + (" and others" if len(names) > 8 else "")

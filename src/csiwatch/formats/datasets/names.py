@@ -1,7 +1,9 @@
 """What the name of an array or a column tells of its content."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+
+from csiwatch.errors import InputError
 
 AMPLITUDE = re.compile(r"(?<!st)amp(?!le)|(?<!i)mag", re.IGNORECASE)  # not stamp, sample or imag
 PHASE = re.compile(r"pha|angle", re.IGNORECASE)
@@ -61,3 +63,18 @@ def twins(names: Collection[str]) -> Iterator[tuple[str, str]]:
 def last_word(name: str) -> str:
     """A field's name without those of the structs around it."""
     return name.lower().rpartition(".")[2]
+
+
+def only_one(names: list[str], *preferences: Callable[[str], object], could: str) -> str:
+    """Narrow the names by each preference that some meet, and refuse if several are left."""
+    for is_preferred in preferences:
+        names = [*filter(is_preferred, names)] or names
+    if len(names) > 1:
+        raise InputError(f"the CSI could {could} {either(names)}; choose with variable=")
+    return names[0]
+
+
+def either(names: Iterable[str]) -> str:
+    """For an error. Numbered columns, such as `amp#`, go by what they start with."""
+    shown = [repr(re.sub(r"#(?!\d).*", "", name)) for name in names]
+    return " or ".join(shown[:8]) + (" and others" if len(shown) > 8 else "")

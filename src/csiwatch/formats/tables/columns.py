@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.errors import InputError
-from csiwatch.formats.datasets.names import AMPLITUDE, DERIVED, PHASE, RAW_CSI, last_word, twins
+from csiwatch.formats.datasets.names import (
+    AMPLITUDE,
+    DERIVED,
+    PHASE,
+    RAW_CSI,
+    either,
+    last_word,
+    only_one,
+    twins,
+)
 from csiwatch.formats.tables import esp32_rows
 from csiwatch.formats.tables.beside import find_beside
 from csiwatch.formats.tables.cells import FEWEST_SUBCARRIERS, Row, items, numbers
@@ -116,23 +125,23 @@ def _choose(samples: dict[str, list[NDArray[Any]]], variable: str | None) -> tup
     start = plain_name(variable or "")
     names = [name for name in samples if name.startswith(start) or last_word(name) == start]
     names = [start] if start in names and start else names
+    if not names:
+        raise InputError(f"it has no columns {variable!r}; variable= takes {either(samples)}")
     for real, imaginary in twins(names):
         if samples[real][0].shape == samples[imaginary][0].shape:
             return real, imaginary
     largest = max(sizes.values())
-    for wanted in (
+    name = only_one(
+        names,
         lambda name: not PHASE.search(name),
         lambda name: not DERIVED.search(last_word(name)),
         lambda name: esp32_rows.are_buffers(samples[name]),
         AMPLITUDE.search,
         lambda name: RAW_CSI.search(last_word(name)),
         lambda name: 3 * sizes[name] > largest,
-    ):
-        names = [name for name in names if wanted(name)] or names
-    if len(names) != 1:
-        listed = " or ".join(repr(name.partition("#")[0]) for name in list(names or samples)[:8])
-        raise InputError(f"the CSI columns could start with {listed}; choose with variable=")
-    return (names[0],)
+        could="be in the columns that start with",
+    )
+    return (name,)
 
 
 def _refuse_thousands_marks(values: NDArray[np.float32]) -> None:

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from csiwatch.errors import InputError
 from csiwatch.formats.datasets.containers import damage_reported
-from csiwatch.formats.datasets.names import AMPLITUDE, PHASE, RAW_CSI
+from csiwatch.formats.datasets.names import AMPLITUDE, PHASE, RAW_CSI, only_one
 from csiwatch.formats.tables.header import find_header
 
 MOST_CELLS = 50_000_000
@@ -49,13 +49,14 @@ def as_csv(file: IO[bytes], variable: str | None) -> tuple[Iterator[bytes], str 
         names = book.sheet_names
         if len(names) > 1:
             names = [name for name in names if _is_table(book.get_sheet_by_name(name))] or names[:1]
-        names = [name for name in names if not PHASE.search(name)] or names
-        for pattern in (AMPLITUDE, RAW_CSI):
-            names = [name for name in names if pattern.search(name.lower())] or names
-        if len(names) > 1:
-            listed = " or ".join(map(repr, names[:8]))
-            raise InputError(f"the CSI could be in the sheet {listed}; choose with variable=")
-        return _lines(book.get_sheet_by_name(names[0])), variable
+        name = only_one(
+            names,
+            lambda name: not PHASE.search(name),
+            AMPLITUDE.search,
+            lambda name: RAW_CSI.search(name.lower()),
+            could="be in the sheet",
+        )
+        return _lines(book.get_sheet_by_name(name)), variable
 
 
 def _cells(extent: re.Match[bytes] | None) -> int:
