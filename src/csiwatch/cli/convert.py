@@ -162,7 +162,7 @@ def _from_zero(clip: Recording) -> Recording:
 
 
 def _index(results: Results, *, with_labels: bool) -> Iterator[str]:
-    from csiwatch.formats.labels import csv_line, inert_path, inert_text
+    from csiwatch.formats.csv_text import csv_line, inert_path, inert_text
 
     columns = slice(None if with_labels else -1)
     yield csv_line(("file", "start_s", "end_s", "output", "label")[columns])

@@ -101,7 +101,7 @@ def _json(found: Iterable[Event]) -> Iterator[str]:
 
 
 def _csv(found: Iterable[Event]) -> Iterator[str]:
-    from csiwatch.formats.labels import csv_line, inert_text
+    from csiwatch.formats.csv_text import csv_line, inert_text
 
     def cell(value: object) -> str:
         return inert_text(value) if isinstance(value, str) else "" if value is None else str(value)

@@ -73,7 +73,7 @@ def _open(folder: Path, encoder: EncoderName) -> Site:
 
 
 def _render(results: Results) -> Iterator[str]:
-    from csiwatch.formats.labels import csv_line, inert_path, inert_text
+    from csiwatch.formats.csv_text import csv_line, inert_path, inert_text
 
     yield csv_line(_COLUMNS)
     counts: Counter[str] = Counter()

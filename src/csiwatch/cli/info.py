@@ -94,7 +94,7 @@ def _cell(value: object) -> str:
 def _describe(file: str, reading: ReadOptions) -> dict[str, Any]:
     from csiwatch.formats import stream
     from csiwatch.formats.clock import NoClockError
-    from csiwatch.formats.labels import wall_clock
+    from csiwatch.formats.csv_text import wall_clock
     from csiwatch.formats.summary import signal_advice, summarise, timing_advice
 
     timed = True

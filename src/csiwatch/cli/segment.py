@@ -130,7 +130,7 @@ def _summarised(recordings: Iterable[Labels]) -> Iterator[Labels]:
 
 
 def _table(recordings: Iterable[Labels], width: int) -> Iterator[str]:
-    from csiwatch.formats.labels import wall_clock
+    from csiwatch.formats.csv_text import wall_clock
     from csiwatch.recording import LEAST_OBSERVED_S
 
     yield f"{'file':{width}}  {'start_s':>9}  {'end_s':>9}  {'length_s':>8}  {'score':>7}\n"

@@ -15,6 +15,7 @@ from csiwatch.collection.captures import captures_in
 from csiwatch.collection.naming import name_by
 from csiwatch.errors import InputError
 from csiwatch.formats import read
+from csiwatch.formats.labels.files import named_in_errors
 from csiwatch.formats.labels.rows import Row, parse_rows
 from csiwatch.identity.features import describe
 from csiwatch.identity.walks import PacketShape, Walk, make_walk
@@ -84,12 +85,8 @@ def read_entries(
         return cells.get("set", ""), Entry(file, cells["person"], visit, order, own_rate)
 
     places = count()
-    try:
+    with named_in_errors(path):
         rows = parse_rows(path.read_text(encoding="utf-8-sig"), parse, required=("file", "person"))
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     sets = {name for name, _ in rows}
     entries = [entry for name, entry in rows if subset in (None, name)]
     if not sets:

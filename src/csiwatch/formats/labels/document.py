@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from csiwatch.errors import InputError
@@ -57,13 +58,20 @@ def recognises(text: str) -> bool:
 
 
 def parse(text: str) -> list[Labels]:
-    try:
+    with json_errors():
         document = json.loads(text)
         if (version := document["csiwatch_labels"]) != VERSION:
             raise InputError(
                 f"its labels have version {version}, and this csiwatch reads {VERSION}"
             )
         return [from_json(entry) for entry in document["recordings"]]
+
+
+@contextmanager
+def json_errors() -> Iterator[None]:
+    """Refuses JSON that lacks the shape which the block expects."""
+    try:
+        yield
     except KeyError as error:
         raise InputError(f"the key {error} is missing") from None
     except (TypeError, ValueError, AttributeError, RecursionError) as error:

@@ -1,12 +1,14 @@
 """Choosing a label format, and reading or writing a file in it."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 from csiwatch.errors import InputError
 from csiwatch.formats.labels import audacity, document, label_studio, rttm, table
 from csiwatch.formats.labels.model import LabelList, Labels
+from csiwatch.replacing import replacing
 
 _FORMATS = {"json": document, "csv": table, "rttm": rttm, "audacity": audacity}
 _READERS = {"label-studio": label_studio, **_FORMATS}
@@ -22,7 +24,7 @@ def read_labels(path: str | PathLike[str]) -> LabelList:
     rows, a title above and a total below. A span without a label is `motion`.
     """
     path = Path(path)
-    try:
+    with named_in_errors(path):
         name = _recognise(path)
         text = path.read_text(encoding="utf-8-sig")
         if not text.strip():
@@ -31,13 +33,20 @@ def read_labels(path: str | PathLike[str]) -> LabelList:
             if name is None:
                 raise InputError("the file is empty")
         recordings = LabelList(_READERS[name or "csv"].parse(text))
+    for labels in recordings:
+        labels.spans.sort()
+    return recordings
+
+
+@contextmanager
+def named_in_errors(path: Path) -> Iterator[None]:
+    """While a text file is read and parsed."""
+    try:
+        yield
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    for labels in recordings:
-        labels.spans.sort()
-    return recordings
 
 
 def is_label_file(path: str | PathLike[str]) -> bool:
@@ -78,7 +87,8 @@ def write_labels(path: str | PathLike[str], recordings: Iterable[Labels]) -> Non
         text = "".join(table.render_presence(recordings))
     else:
         text = "".join(render_labels(recordings, format=format))
-    Path(path).write_text(text, encoding="utf-8", newline="")
+    with replacing(Path(path)) as partial:
+        partial.write_text(text, encoding="utf-8", newline="")
 
 
 def _recognise(path: Path) -> str | None:

@@ -8,6 +8,7 @@ from xml.sax.saxutils import quoteattr
 
 from csiwatch import __version__
 from csiwatch.errors import InputError
+from csiwatch.formats.labels.document import json_errors
 from csiwatch.formats.labels.model import Labels, Span
 from csiwatch.intervals import Interval
 
@@ -69,7 +70,7 @@ def recognises(text: str) -> bool:
 
 def parse(text: str) -> list[Labels]:
     """The latest annotation of each task that has one; if none has, the predictions."""
-    try:
+    with json_errors():
         tasks = json.loads(text)
         if not all("data" in it for it in tasks):
             raise InputError("export it from Label Studio as JSON, not as JSON-MIN")
@@ -78,10 +79,6 @@ def parse(text: str) -> list[Labels]:
             if found or any(it.get(kind) for it in tasks):
                 return found
         return []
-    except KeyError as error:
-        raise InputError(f"the key {error} is missing") from None
-    except (TypeError, ValueError, AttributeError, RecursionError) as error:
-        raise InputError(f"cannot use its JSON: {error}") from None
 
 
 def _latest(data: dict[str, Any], versions: Iterable[dict[str, Any]]) -> Labels | None:

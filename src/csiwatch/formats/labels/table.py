@@ -1,11 +1,9 @@
 """CSV labels: a row for each span, and one without times for a recording that has none."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator
 
 from csiwatch.errors import InputError
+from csiwatch.formats.csv_text import csv_line, inert_path, inert_text, wall_clock
 from csiwatch.formats.labels.model import MOTION, Labels, Span
 from csiwatch.formats.labels.rows import Row, find_header, parse_rows
 from csiwatch.intervals import Interval
@@ -14,35 +12,6 @@ COLUMNS = ("file", "start_s", "end_s", "label", "score", "observed_s", "start_ut
 PRESENCE_COLUMNS = ("file", "start_s", "end_s", "state", "breaths_per_min")
 
 _REQUIRED = ("start_s", "end_s")
-_FORMULA_STARTS = ("=", "+", "-", "@")
-
-
-def inert_path(path: str) -> str:
-    """The same file, spelled so that a spreadsheet does not run it as a formula."""
-    return f"./{path}" if path.lstrip().startswith(_FORMULA_STARTS) else path
-
-
-def inert_text(text: str) -> str:
-    """Text that a spreadsheet shows and does not run."""
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
-
-
-def csv_line(cells: Sequence[str]) -> str:
-    """One row, quoted where any spreadsheet's separator would split a cell."""
-    risky = any(mark in cell for cell in cells for mark in ";\t\r")
-    line = io.StringIO()
-    writer = csv.writer(
-        line, lineterminator="\n", quoting=csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
-    )
-    writer.writerow(cells)
-    return line.getvalue()
-
-
-def wall_clock(start_unix: float | None, seconds: float) -> str:
-    """A moment of a recording in ISO 8601; empty if the recording has no wall clock."""
-    if start_unix is None:
-        return ""
-    return datetime.fromtimestamp(start_unix + seconds, UTC).isoformat(timespec="milliseconds")
 
 
 def render(recordings: Iterable[Labels]) -> Iterator[str]:
