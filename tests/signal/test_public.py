@@ -193,3 +193,10 @@ def test_real_laps(real_data):
     left_over, nearness = np.transpose([lap_checks(link) for lap in laps for link in lap])
     assert np.median(left_over) < 0.2
     assert np.mean(nearness > 0) > 0.85
+
+
+def test_resampling_a_file_without_a_clock_gives_advice_that_can_be_followed(tmp_path):
+    np.save(path := tmp_path / "a.npy", np.random.default_rng(0).uniform(1, 2, (201, 30)))
+    with pytest.raises(InputError, match=r"with rate= to read\(\), and resample"):
+        signal.resample(path, 50)
+    assert len(signal.resample(csiwatch.read(path, rate=100), 50)) == 101

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from csiwatch.arrays import Floats, Indices
 from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
+from csiwatch.formats.clock import NoClockError
 from csiwatch.formats.inputs import Input, whole
 from csiwatch.recording import GAP_S, Recording
 from csiwatch.signal.polar import has_random_phase, set_sizes, sizes_of
@@ -33,7 +34,10 @@ def resample(recording: Input, rate: float) -> Recording:
         >>> np.asarray(resample(uneven, 10)).ravel().tolist()
         [0.5, 1.5, 2.5, 3.5, 4.5]
     """
-    recording = whole(recording)
+    try:
+        recording = whole(recording)
+    except NoClockError as error:  # its advice would mean the other rate here
+        raise NoClockError(f"{error} to read(), and resample what that returns") from None
     if not rate > 0 or not recording.duration * rate >= 1:
         raise InputError(f"{recording.duration:.2f} s can't be resampled at {rate:g} a second")
     runs = np.split(recording.times, np.flatnonzero(np.diff(recording.times) > GAP_S) + 1)
