@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from csiwatch.cli.batching import Jobs, Paths, Results, Scheduler, find_captures, process
-from csiwatch.cli.console import gap_notices, notice, printable, source_notices
+from csiwatch.cli.console import notice, printable
+from csiwatch.cli.label_results import file_width, labels_of, labels_result
 from csiwatch.cli.options import reads_captures
 from csiwatch.cli.outputs import check_plot
 from csiwatch.cli.plot_files import PlotFiles
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from csiwatch.presence_detection import Reading
 
 _FORMATS = {".csv": "csv", ".json": "json"}
+_CANNOT_TELL = "cannot tell: it takes 30 s without a gap, on a link with little noise"
 
 
 @reads_captures
@@ -59,9 +61,9 @@ def presence(
     job = PresenceJob(sensitivity, reading, PlotFiles.of(plot, files) if plot else None)
 
     def render(results: Results) -> Iterator[str]:
-        found = _summarised(document.from_json({**value, "file": file}) for file, value in results)
+        found = _summarised(labels_of(results))
         if chosen == "table":
-            return table_of(found, max(len(printable(file)) for file in ["file", *files]))
+            return table_of(found, file_width(files))
         return table.render_presence(found) if chosen == "csv" else document.render(found)
 
     process(job, files, render, output=output, jobs=jobs, scheduler=scheduler)
@@ -78,7 +80,7 @@ class PresenceJob:
     def __call__(self, file: str) -> dict[str, Any]:
         from csiwatch.formats import follow
         from csiwatch.formats.inputs import whole
-        from csiwatch.formats.labels import Labels, Span, document
+        from csiwatch.formats.labels import Span
         from csiwatch.intervals import Interval
         from csiwatch.offline import scan_presence
 
@@ -93,11 +95,8 @@ class PresenceJob:
         else:
             found, spans = scan_presence(chunks, self.sensitivity)
         rows = [Span(Interval(start, end), state, rate) for start, end, state, rate in spans]
-        labels = Labels(file, rows, found.observed_s, found.source.start_unix)
-        notices = [*source_notices(found.source), *gap_notices(found.gaps)]
-        if all(span.state == "unknown" for span in spans):
-            notices.append("cannot tell: it takes 30 s without a gap, on a link with little noise")
-        return {**document.to_json(labels), "notices": notices}
+        is_unknown = all(span.state == "unknown" for span in spans)
+        return labels_result(rows, found, *[_CANNOT_TELL] * is_unknown)
 
 
 def _summarised(recordings: Iterable[Labels]) -> Iterator[Labels]:

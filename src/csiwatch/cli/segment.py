@@ -11,6 +11,7 @@ import typer
 
 from csiwatch.cli.batching import Jobs, Paths, Results, Scheduler, find_captures, process
 from csiwatch.cli.console import notice, printable
+from csiwatch.cli.label_results import file_width, labels_of
 from csiwatch.cli.methods import MethodName, Sensitivity, method_named
 from csiwatch.cli.options import reads_captures
 from csiwatch.cli.outputs import check_plot
@@ -70,7 +71,7 @@ def segment(
     ] = False,
 ) -> None:
     """Find the intervals in which somebody moved."""
-    from csiwatch.formats.labels import audacity, document, format_of, render_labels
+    from csiwatch.formats.labels import audacity, format_of, render_labels
 
     finder = method_named(method)
     if callable(finder) and (plot or keep_corrupt):
@@ -101,9 +102,9 @@ def segment(
     job.check()
 
     def render(results: Results) -> Iterator[str]:
-        found = _summarised(document.from_json({**value, "file": file}) for file, value in results)
+        found = _summarised(labels_of(results))
         if chosen == "table":
-            return _table(found, max(len(printable(file)) for file in ["file", *files]))
+            return _table(found, file_width(files))
         return render_labels(found, format=chosen)
 
     has_spare_core = len(files) == 1 and jobs != 1 and not scheduler
