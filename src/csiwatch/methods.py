@@ -1,7 +1,10 @@
-"""The names of methods. Commands import them before they load NumPy."""
+"""The names of methods, and their checks. Commands import them before they load NumPy."""
 
+import math
 from collections.abc import Callable, Iterable
-from typing import Any, Literal
+from typing import Any, Literal, get_args
+
+from csiwatch.errors import InputError
 
 Method = Literal["default", "paper", "variance", "correlation", "envelope"]
 """Of finding motion."""
@@ -25,3 +28,16 @@ Finder = Callable[[Any], Iterable[Any]]
 
 CutAt = Literal["motion", "labels", "whole"]
 ClipKind = Literal["amplitude", "phase", "doppler"]
+
+
+def check_method(method: str | Finder, sensitivity: float = 1.0) -> None:
+    if not (callable(method) or method in get_args(Method)):
+        raise InputError(f"unknown method {method!r}; the choices are {get_args(Method)}")
+    if method != "default" and sensitivity != 1:
+        raise InputError("that method finds its own threshold and takes no sensitivity=")
+    check_sensitivity(sensitivity)
+
+
+def check_sensitivity(sensitivity: float) -> None:
+    if not 0 < sensitivity < math.inf:
+        raise InputError(f"the sensitivity must be a number above 0, not {sensitivity}")

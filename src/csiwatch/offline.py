@@ -4,7 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Unpack, get_args
+from typing import TYPE_CHECKING, Any, Unpack
 
 from csiwatch.errors import InputError
 from csiwatch.events import Event
@@ -12,14 +12,13 @@ from csiwatch.formats.inputs import Input, chunks_of, whole
 from csiwatch.formats.options import ReadOptions
 from csiwatch.identity.walks import View
 from csiwatch.intervals import Interval
-from csiwatch.methods import Finder, Method
+from csiwatch.methods import Finder, check_method
 from csiwatch.motion.blindness import CAUSES
-from csiwatch.motion.segmenter import check_sensitivity
 from csiwatch.pipeline import Pipeline
 from csiwatch.presence_detection import PresenceDetector, PresenceSpan, Reading
 from csiwatch.presence_detection.spans import SpanJoiner
 from csiwatch.presence_detection.tuning import DEFAULT, PresenceTuning
-from csiwatch.recording import LEAST_OBSERVED_S, Chunk, Recording, Source
+from csiwatch.recording import LEAST_OBSERVED_S, Chunk, Source
 
 if TYPE_CHECKING:
     from csiwatch.motion.paper import Analysis
@@ -36,6 +35,8 @@ class Findings:
     gaps: list[Interval] = field(default_factory=list)
     duration: float = 0.0
     source: Source = field(default_factory=Source)
+    analysis: "Analysis | Thresholded | None" = None
+    """The stages of the paper's method or of a rival."""
 
     @property
     def observed_s(self) -> float:
@@ -83,36 +84,30 @@ def segment(
         >>> round(walk.start), walk.score > 1
         (3, True)
     """
-    found = find_motion(recording, method=method, sensitivity=sensitivity, **reading)
+    found = find_motion(recording, method, reading, sensitivity=sensitivity)
     found.report_blindness()
     return found.intervals
 
 
 def find_motion(
     recording: Input,
-    *,
     method: str | Finder,
+    reading: ReadOptions | None = None,
+    *,
     sensitivity: float = 1.0,
-    **reading: Unpack[ReadOptions],
+    **settings: Any,
 ) -> Findings:
+    """`settings` go to `Pipeline`, `paper.analyse` or the rival."""
     check_method(method, sensitivity)
     if method == "default":
-        return scan(Pipeline(sensitivity=sensitivity), chunks_of(recording, **reading))
-    recording = whole(recording, **reading)
-    if isinstance(method, str):
-        analysis = analyse_whole(recording, method)
-        intervals, gaps = analysis.intervals, analysis.gaps
-    else:
-        intervals, gaps = _as_intervals(method(recording)), recording.gaps()
-    return Findings(intervals, gaps, recording.duration, recording.source)
-
-
-def check_method(method: str | Finder, sensitivity: float = 1.0) -> None:
-    if not (callable(method) or method in get_args(Method)):
-        raise InputError(f"unknown method {method!r}; the choices are {get_args(Method)}")
-    if method != "default" and sensitivity != 1:
-        raise InputError("that method finds its own threshold and takes no sensitivity")
-    check_sensitivity(sensitivity)
+        pipeline = Pipeline(sensitivity=sensitivity, **settings)
+        return scan(pipeline, chunks_of(recording, **reading or {}))
+    recording = whole(recording, **reading or {})
+    if callable(method):
+        intervals = _as_intervals(method(recording))
+        return Findings(intervals, recording.gaps(), recording.duration, recording.source)
+    seen = _analyser(method)(recording, **settings)
+    return Findings(seen.intervals, seen.gaps, recording.duration, recording.source, seen)
 
 
 def _as_intervals(found: Iterable[Any]) -> list[Interval]:
@@ -123,15 +118,14 @@ def _as_intervals(found: Iterable[Any]) -> list[Interval]:
         raise InputError("a method must return intervals, or pairs of start and end") from None
 
 
-def analyse_whole(recording: Recording, method: str, **settings: Any) -> "Analysis | Thresholded":
-    """By one of the methods that need all of a recording at once, which are all but the default."""
+def _analyser(method: str) -> "Callable[..., Analysis | Thresholded]":
     if method == "paper":
         from csiwatch.motion.paper import analyse
 
-        return analyse(recording, **settings)
+        return analyse
     from csiwatch.motion.rivals import RIVALS
 
-    return RIVALS[method](recording, **settings)
+    return RIVALS[method]
 
 
 def presence(

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 _GAPS_LISTED = 3
 _FLAGS = {"subset": "set"}
 _KEYWORD = re.compile(
-    r"(?<!\S)(rate|sender|node|variable|axes|duration|still|cut|subset)=(?:'([\w,]+)'|(?![^\s,;:]))"
+    r"(?<!\S)(rate|sender|node|variable|axes|duration|still|cut|subset|sensitivity)"
+    r"=(?:'([\w,]+)'|(?![^\s,;:]))"
 )
 
 

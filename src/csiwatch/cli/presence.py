@@ -18,6 +18,7 @@ from csiwatch.cli.outputs import check_plot
 from csiwatch.cli.plot_files import PlotFiles
 from csiwatch.errors import InputError
 from csiwatch.formats.options import ReadOptions
+from csiwatch.methods import check_sensitivity
 
 if TYPE_CHECKING:
     from csiwatch.formats.labels import Labels
@@ -53,8 +54,7 @@ def presence(
     chosen = format or (_FORMATS.get(output.suffix.lower()) if output else "table")
     if not chosen:
         raise InputError(f"{output}: the name must end in .csv or .json, or give --format")
-    if not 0 < sensitivity < float("inf"):
-        raise InputError("--sensitivity must be a number above 0")
+    check_sensitivity(sensitivity)
     if plot:
         check_plot(plot)
     files = find_captures(paths, outputs=[output, plot])

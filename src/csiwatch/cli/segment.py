@@ -20,6 +20,7 @@ from csiwatch.cli.segment_compiling import compiling_on_two_cores
 from csiwatch.cli.segment_job import SegmentJob
 from csiwatch.errors import InputError
 from csiwatch.formats.options import ReadOptions
+from csiwatch.methods import check_method
 
 if TYPE_CHECKING:
     from csiwatch.formats.labels import Labels
@@ -81,10 +82,13 @@ def segment(
     )
     if method != "paper" and paper:
         raise InputError("--window, --neighbours, --low, --top, --morphology need --method paper")
-    if method != "default" and sensitivity != 1:
-        raise InputError(f"the {method} method finds its own threshold and takes no --sensitivity")
+    check_method(finder, sensitivity)
     if method == "default" and keep_corrupt:
         raise InputError("--keep-corrupt is not for the default method")
+    if paper:
+        from csiwatch.motion.paper.analysis import check_settings
+
+        check_settings(**paper)
     published = paper | {"drop_corrupt": not keep_corrupt}
     if plot:
         check_plot(plot)
@@ -99,7 +103,6 @@ def segment(
         reading=reading,
         plots=PlotFiles.of(plot, files) if plot else None,
     )
-    job.check()
 
     def render(results: Results) -> Iterator[str]:
         found = _summarised(labels_of(results))

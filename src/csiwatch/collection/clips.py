@@ -15,8 +15,8 @@ from csiwatch.formats.labels.packets import read_packet_labels
 from csiwatch.formats.options import ReadOptions
 from csiwatch.identity.cutting import packets_in
 from csiwatch.intervals import Interval
-from csiwatch.methods import CutAt, Finder
-from csiwatch.offline import check_method, find_motion
+from csiwatch.methods import CutAt, Finder, check_method
+from csiwatch.offline import find_motion
 from csiwatch.recording import Recording, Source, gaps_in
 
 _MOST_WINDOWS = 1_000_000

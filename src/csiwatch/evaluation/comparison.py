@@ -18,7 +18,7 @@ from csiwatch.evaluation.labelled import evaluate_labels
 from csiwatch.evaluation.motion import COLLAR_S
 from csiwatch.formats.labels import Labels, Span
 from csiwatch.formats.options import ReadOptions
-from csiwatch.methods import Finder
+from csiwatch.methods import Finder, check_method
 
 
 def compare(
@@ -49,7 +49,6 @@ def compare(
         >>> figures["default"]["matched"], figures["first_second"]["matched"]
         (1, 0)
     """
-    from csiwatch.offline import check_method
 
     if not isinstance(methods, Mapping):
         listed = [methods] if isinstance(methods, str) or callable(methods) else [*methods]
@@ -78,5 +77,5 @@ def compare(
 def _find(method: str | Finder, reading: ReadOptions, file: str) -> Labels:
     from csiwatch.offline import find_motion
 
-    found = find_motion(file, method=method, **reading)
+    found = find_motion(file, method, reading)
     return Labels(absolute(file), [*map(Span, found.intervals)], found.observed_s)

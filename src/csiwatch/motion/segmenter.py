@@ -10,6 +10,7 @@ import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
+from csiwatch.methods import check_sensitivity
 from csiwatch.motion.blindness import SPARSE
 from csiwatch.motion.frames import END, START, FrameAverager, Frames
 from csiwatch.motion.judging import Run, Scores
@@ -20,11 +21,6 @@ FEWEST_SUBCARRIERS = 6
 
 # Long chunks go through the stages in pieces of this many values, whose frames stay in the cache.
 _BLOCK_VALUES = 1 << 19
-
-
-def check_sensitivity(sensitivity: float) -> None:
-    if not 0 < sensitivity < math.inf:
-        raise InputError(f"the sensitivity must be a number above 0, not {sensitivity}")
 
 
 class Segmenter:
