@@ -8,6 +8,7 @@ from matplotlib.image import imread
 
 import csiwatch
 from csiwatch import CsiwatchError, InputError, Interval, Recording
+from csiwatch.formats.inputs import whole
 from csiwatch.recording import Source
 from csiwatch.simulation import trial
 
@@ -100,3 +101,9 @@ def test_the_papers_method_needs_no_import_of_its_own(monkeypatch):
     monkeypatch.delitem(vars(csiwatch.motion), "paper", raising=False)
     assert csiwatch.motion.paper.analyse.__module__ == "csiwatch.motion.paper.analysis"
     assert not hasattr(csiwatch.motion, "papers")
+
+
+def test_whole_keeps_the_subcarriers_of_most_packets_and_not_of_the_longest_chunk():
+    first = Recording(np.ones((120, 52)), rate=100)
+    later = [Recording(np.ones((100, 56)), 3 + n + np.arange(100) / 100) for n in range(50)]
+    assert whole([first, *later]).csi.shape == (5000, 56, 1, 1)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
@@ -207,6 +208,20 @@ class Silence(NamedTuple):
 
 
 Chunk = Recording | Silence
+
+
+def packets_of(chunks: Iterable[Chunk]) -> list[Recording]:
+    """The chunks that have any."""
+    return [it for it in chunks if isinstance(it, Recording) and len(it)]
+
+
+def join_commonest(chunks: Sequence[Recording]) -> Recording:
+    """Those of the chunks that have as many subcarriers as most packets do, joined."""
+    packets: Counter[int] = Counter()
+    for chunk in chunks:
+        packets[chunk.csi.shape[1]] += len(chunk)
+    width = max(packets, key=packets.__getitem__)
+    return Recording.join([chunk for chunk in chunks if chunk.csi.shape[1] == width])
 
 
 def gaps_in(times: NDArray[np.float64]) -> list[Interval]:

@@ -17,7 +17,7 @@ from csiwatch.identity.cutting import packets_in
 from csiwatch.intervals import Interval
 from csiwatch.methods import CutAt, Finder, check_method
 from csiwatch.offline import find_motion
-from csiwatch.recording import Recording, Source, gaps_in
+from csiwatch.recording import Recording, Source, gaps_in, packets_of
 
 _MOST_WINDOWS = 1_000_000
 
@@ -65,7 +65,7 @@ class ClipCutter:
 
     def __call__(self, file: str) -> Clips:
         chunks = list(follow(file, **self.reading))
-        packets = [chunk for chunk in chunks if isinstance(chunk, Recording) and len(chunk)]
+        packets = packets_of(chunks)
         if not packets:
             raise InputError("there are no packets")
         times = np.concatenate([chunk.times for chunk in packets])

@@ -10,7 +10,7 @@ from csiwatch.formats.clock import check_rate
 from csiwatch.formats.following import Follower
 from csiwatch.formats.framing import HEAD_BYTES, Framer
 from csiwatch.formats.senders import Wanted
-from csiwatch.recording import Chunk, Recording
+from csiwatch.recording import Chunk, Recording, packets_of
 
 
 class Decoder:
@@ -66,11 +66,11 @@ class Decoder:
 
     def feed(self, data: bytes) -> list[Recording]:
         """The packets that these bytes complete."""
-        return [it for it in self.follow(data) if isinstance(it, Recording) and len(it)]
+        return packets_of(self.follow(data))
 
     def finish(self) -> list[Recording]:
         """The packets still held back. Raises `InputError` if the bytes held no packet at all."""
-        return [it for it in self.follow(b"", final=True) if isinstance(it, Recording) and len(it)]
+        return packets_of(self.follow(b"", final=True))
 
     def follow(self, data: bytes, *, final: bool = False) -> list[Chunk]:
         """`feed` and `finish` for a `Pipeline`, which also hears when the sender is silent."""

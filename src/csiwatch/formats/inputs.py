@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from csiwatch import formats
 from csiwatch.errors import InputError
 from csiwatch.formats.options import ReadOptions
-from csiwatch.recording import Chunk, Recording
+from csiwatch.recording import Chunk, Recording, join_commonest, packets_of
 
 Input = Recording | str | PathLike[str] | NDArray[Any] | Iterable[Chunk]
 """A recording, the path of a capture, an array with its `rate`, or consecutive chunks."""
@@ -32,13 +32,9 @@ def whole(recording: Input, **reading: Unpack[ReadOptions]) -> Recording:
     """An input in memory, on one set of subcarriers; of a file, what `read` gives."""
     if isinstance(recording, str | PathLike):
         return formats.read(recording, **reading)
-    chunks = [it for it in chunks_of(recording, **reading) if isinstance(it, Recording) and len(it)]
-    if not chunks:
+    if not (chunks := packets_of(chunks_of(recording, **reading))):
         raise InputError("there are no packets")
-    if len(chunks) == 1:
-        return chunks[0]
-    width = max(chunks, key=len).csi.shape[1]
-    return Recording.join([chunk for chunk in chunks if chunk.csi.shape[1] == width])
+    return chunks[0] if len(chunks) == 1 else join_commonest(chunks)
 
 
 def _checked(chunks: Iterable[object]) -> Iterator[Chunk]:
