@@ -11,7 +11,12 @@ from typing import Any
 import numpy as np
 
 from csiwatch.errors import InputError
-from csiwatch.formats.datasets.containers import Variable, container_of, open_variables
+from csiwatch.formats.datasets.containers import (
+    BLOCK_VALUES,
+    Variable,
+    container_of,
+    open_variables,
+)
 from csiwatch.formats.senders import Wanted
 from csiwatch.recording import Recording, Source
 from csiwatch.replacing import replacing
@@ -20,7 +25,6 @@ SUFFIXES = (".npz", ".mat")
 VERSION_NAME = "csiwatch_format"
 
 _VERSION = 1
-_BLOCK_VALUES = 1 << 18
 _LARGEST_MAT_BYTES = 2**31 - 2**16
 
 
@@ -91,7 +95,7 @@ class ArchiveFile:
         return self._part(slice(None))
 
     def chunks(self) -> Iterator[Recording]:
-        step = _BLOCK_VALUES * len(self._times) // self._csi.size + 1
+        step = BLOCK_VALUES * len(self._times) // self._csi.size + 1
         return (self._part(slice(at, at + step)) for at in range(0, len(self._times), step))
 
     follow = chunks

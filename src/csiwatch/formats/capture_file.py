@@ -122,9 +122,7 @@ class CaptureFile:
         unused = senders[chosen.sender] - chosen.count(kinds)
         source = chosen.describe(framer, dict(senders.most_common()), unused=unused)
         framer.clock.check_order()
-        rate = None
-        if framer.clock.stands_still:
-            rate = needed_rate(self._rate, because="its clock stands still")
+        rate = needed_rate(self._rate) if framer.clock.stands_still else None
         return _Survey(chosen, chosen.shape(kinds), source, rate)
 
     def _batches(self, framer: Framer) -> Iterator[Batch]:

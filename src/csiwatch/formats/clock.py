@@ -13,6 +13,8 @@ from csiwatch.recording import GAP_S
 REPEATED = -1
 """The `TIME` of a record that repeats the one before it."""
 GAP_US = round(GAP_S * 1e6)
+RESUME_US = GAP_US + 1000
+"""The pause after a change of sender or subcarriers, so that it shows as a gap."""
 
 _RESTART_US = GAP_US + 500_000  # the true pause is unknown; this makes it a gap
 _JITTER_US = 250_000  # a smaller step back is packets out of order
@@ -37,7 +39,7 @@ def check_rate(rate: float | None) -> None:
         )
 
 
-def needed_rate(rate: float | None, *, because: str) -> float:
+def needed_rate(rate: float | None, *, because: str = "its clock stands still") -> float:
     if rate is None:
         raise NoClockError(f"{because}; give its packets a second with rate=")
     return rate

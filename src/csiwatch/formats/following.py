@@ -8,7 +8,7 @@ import numpy as np
 
 from csiwatch.formats import records as r
 from csiwatch.formats import selection
-from csiwatch.formats.clock import GAP_US, needed_rate, stands_still
+from csiwatch.formats.clock import RESUME_US, needed_rate, stands_still
 from csiwatch.formats.framing import Framer
 from csiwatch.formats.kinds import Batch, Kind, count_kinds
 from csiwatch.formats.pacing import LONGEST_DELAY_US
@@ -69,7 +69,7 @@ class Follower:
         if length == len(rows) and not final:
             return None
         if is_timeless:
-            self._rate = needed_rate(self._given_rate, because="its clock stands still")
+            self._rate = needed_rate(self._given_rate)
         opening = rows[:length]
         times, senders = opening[:, r.TIME], opening[:, r.SENDER]
         choice = SenderChoice(times, senders, wanted=self._wanted, goes_on=length < len(rows))
@@ -122,7 +122,7 @@ class Follower:
         if current and (heard := window.total()) > 2 and 4 * current.count(window) < heard:
             better = Selection(self.framer.format, current.sender, window)
             if better.count(window) > 2 * current.count(window):
-                self._selection, self._resume_us = better, self._last_us + GAP_US + 1000
+                self._selection, self._resume_us = better, self._last_us + RESUME_US
 
     def _decode(self, batch: Batch, choice: SenderChoice) -> Recording:
         assert self._selection

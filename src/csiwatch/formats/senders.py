@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.errors import InputError
-from csiwatch.formats.clock import GAP_US
+from csiwatch.formats.clock import GAP_US, RESUME_US
 from csiwatch.formats.records import ADDRESS_BITS, HOST, MOST_NODES, NODE, Integers
 
 _Senders = TypeVar("_Senders", int, Integers)
@@ -245,7 +245,7 @@ class SenderChoice:
         if able:
             self._displaced, self._changed_at = self.sender, now
             self.sender = max(able, key=lambda sender: rivals[sender].rate)
-            self._resume_at = own.latest + GAP_US + 1000
+            self._resume_at = own.latest + RESUME_US
             before, after = sender_name(self._displaced), sender_name(self.sender)
             self.changes = [f"at {now / SECOND:.0f} s the sender changed from {before} to {after}"]
 

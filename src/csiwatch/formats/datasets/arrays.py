@@ -14,7 +14,7 @@ from csiwatch.formats.clock import check_rate, needed_rate
 from csiwatch.formats.datasets.axes import NAMES, guess_axes, parse_axes
 from csiwatch.formats.datasets.choice import choose_csi
 from csiwatch.formats.datasets.clips import check_not_clips
-from csiwatch.formats.datasets.containers import Dataset, Variable
+from csiwatch.formats.datasets.containers import BLOCK_VALUES, Dataset, Variable
 from csiwatch.formats.datasets.names import PACKET_LABEL, RSSI, is_clock_name, last_word
 from csiwatch.formats.datasets.origins import find_senders
 from csiwatch.formats.datasets.timing import Timing, best_timing, runs_backwards, shared_timing
@@ -39,7 +39,6 @@ from csiwatch.formats.senders import (
 )
 from csiwatch.recording import Chunk, Recording, Silence, Source
 
-_BLOCK_VALUES = 1 << 18
 _SAMPLE_VALUES = 1 << 15
 _MOST_VALUES_IN_A_PACKET = 1 << 17
 _RATE_NAMES = ("rate_hz", "fs", "sample_rate", "sampling_rate", "packet_rate")
@@ -71,7 +70,7 @@ class ArrayFile:
         if self._width > _MOST_VALUES_IN_A_PACKET:
             raise InputError(f"{self._width} values are too many for one packet; check axes=")
         if not axes and self._axes[0] in ("rx", "tx"):
-            first = self._load(slice(_BLOCK_VALUES // self._width))
+            first = self._load(slice(BLOCK_VALUES // self._width))
             self._notes += check_not_clips(first, NAMES.index(self._axes[0]), self._array.shape)
 
         beside = {key: value for key, value in vectors.items() if value.size == self._packets}
@@ -181,7 +180,7 @@ class ArrayFile:
 
     def _choose_subcarriers(self, name: str) -> None:
         """Also leaves out the packets that lack one of them."""
-        sample = self._load(slice(0, _BLOCK_VALUES // self._width))
+        sample = self._load(slice(0, BLOCK_VALUES // self._width))
         sample = sample[:: sample.size // _SAMPLE_VALUES + 1]
         is_raw = self._subcarriers is not None
         meaning = Meaning(np.asarray) if is_raw else meaning_of(sample, name=name)
@@ -210,7 +209,7 @@ class ArrayFile:
 
     def _blocks(self) -> Iterator[tuple[NDArray[np.intp], Values]]:
         """The sender's packets, converted, with their row numbers."""
-        step = _BLOCK_VALUES // self._width
+        step = BLOCK_VALUES // self._width
         for start in range(0, self._packets, step):
             ours = self._ours[start : start + step]
             if ours.any():

@@ -17,6 +17,9 @@ from csiwatch.formats.datasets.matlab import arrays_in, text_rows
 from csiwatch.formats.scratch import IN_MEMORY_BYTES, check_expansion, pieces, scratch_file
 from csiwatch.recording import Source
 
+BLOCK_VALUES = 1 << 18
+"""How much of a large array is loaded at a time."""
+
 _MOST_COMPRESSION = 2000
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.arrays import join_padded
 from csiwatch.formats.scratch import check_expansion, most_unpacked
 
 _HEADER = 128
@@ -116,7 +117,4 @@ def _stacked(packets: list[NDArray[Any]]) -> NDArray[Any] | None:
     widest = np.max([*shapes], axis=0)
     if len(packets) * widest.prod(dtype=float) > _MOST_PADDING * sum(it.size for it in packets):
         return None
-    stack = np.zeros((len(packets), *widest), np.result_type(*{it.dtype for it in packets}))
-    for place, packet in zip(stack, packets, strict=True):
-        place[tuple(map(slice, packet.shape))] = packet
-    return stack
+    return join_padded([packet[None] for packet in packets])
