@@ -9,6 +9,9 @@ from matplotlib.image import imread
 import csiwatch
 from csiwatch import CsiwatchError, InputError, Interval, Recording
 from csiwatch.formats.inputs import whole
+from csiwatch.motion import explain
+from csiwatch.motion.paper import analyse
+from csiwatch.motion.rivals import RIVALS
 from csiwatch.recording import Source
 from csiwatch.simulation import trial
 
@@ -107,3 +110,10 @@ def test_whole_keeps_the_subcarriers_of_most_packets_and_not_of_the_longest_chun
     first = Recording(np.ones((120, 52)), rate=100)
     later = [Recording(np.ones((100, 56)), 3 + n + np.arange(100) / 100) for n in range(50)]
     assert whole([first, *later]).csi.shape == (5000, 56, 1, 1)
+
+
+@pytest.mark.parametrize("method", [explain, analyse, *RIVALS.values()])
+def test_each_method_of_finding_motion_takes_a_path_with_its_options(tmp_path, method):
+    csi = trial(0, action="walking", faults=False).record().csi
+    np.save(path := tmp_path / "a.npy", csi)
+    assert method(path, rate=100).intervals == method(Recording(csi, rate=100)).intervals != []

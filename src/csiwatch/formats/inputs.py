@@ -33,7 +33,7 @@ def whole(recording: Input, **reading: Unpack[ReadOptions]) -> Recording:
     if isinstance(recording, str | PathLike):
         return formats.read(recording, **reading)
     if not (chunks := packets_of(chunks_of(recording, **reading))):
-        raise InputError("there are no packets")
+        raise InputError("too short: there are no packets")
     return chunks[0] if len(chunks) == 1 else join_commonest(chunks)
 
 

@@ -1,11 +1,13 @@
 """Why the default method found what it found."""
 
 from dataclasses import dataclass
+from typing import Unpack
 
+from csiwatch.formats.inputs import Input, whole
+from csiwatch.formats.options import ReadOptions
 from csiwatch.intervals import Interval
 from csiwatch.motion.judging import Scores
 from csiwatch.motion.segmenter import Segmenter
-from csiwatch.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -17,10 +19,12 @@ class Explanation:
     gaps: list[Interval]
 
 
-def explain(recording: Recording, *, sensitivity: float = 1.0) -> Explanation:
-    """Run the default method, and keep what it saw."""
+def explain(
+    recording: Input, *, sensitivity: float = 1.0, **reading: Unpack[ReadOptions]
+) -> Explanation:
+    """Run the default method on a `Recording` or a path, and keep what it saw."""
     parts: list[Scores] = []
     gaps: list[Interval] = []
     segmenter = Segmenter(sensitivity=sensitivity, on_gap=gaps.append, on_scores=parts.append)
-    intervals = segmenter.push(recording) + segmenter.finish()
+    intervals = segmenter.push(whole(recording, **reading)) + segmenter.finish()
     return Explanation(Scores.join(parts), intervals, [gap for gap in gaps if gap.duration])

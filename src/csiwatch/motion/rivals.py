@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,8 @@ from scipy.ndimage import grey_closing, uniform_filter1d
 
 from csiwatch.arrays import TINY, Floats
 from csiwatch.errors import InputError
+from csiwatch.formats.inputs import Input, whole
+from csiwatch.formats.options import ReadOptions
 from csiwatch.intervals import Interval
 from csiwatch.motion.paper.packets import rate_of, unjudged, usable, whole_windows
 from csiwatch.motion.paper.threshold import histogram, valley_otsu
@@ -43,7 +46,12 @@ class Thresholded:
 
 
 def variance(
-    recording: Recording, *, window_s: float = 0.5, margin: float = 1.4, drop_corrupt: bool = True
+    recording: Input,
+    *,
+    window_s: float = 0.5,
+    margin: float = 1.4,
+    drop_corrupt: bool = True,
+    **reading: Unpack[ReadOptions],
 ) -> Thresholded:
     """In the style of LightSeg: the moving variance of the amplitudes, under two thresholds.
 
@@ -56,7 +64,7 @@ def variance(
         >>> variance(scene.record()).intervals[0].iou(scene.truth[0]) > 0.7
         True
     """
-    series = _Series.of(recording, window_s, drop_corrupt)
+    series = _Series.of(whole(recording, **reading), window_s, drop_corrupt)
     statistic = series.mean_of(lambda row: _covariance(row, row, series.window))
     threshold = margin * float(np.quantile(statistic, _QUIETEST)) + TINY
     trimmed = []
@@ -67,13 +75,18 @@ def variance(
 
 
 def correlation(
-    recording: Recording, *, threshold: float = 0.1, drop_corrupt: bool = True
+    recording: Input,
+    *,
+    threshold: float = 0.1,
+    drop_corrupt: bool = True,
+    **reading: Unpack[ReadOptions],
 ) -> Thresholded:
     """In the style of WiDetect and SrcSense: the power's autocorrelation at a lag of one packet.
 
     Noise is white, so it is near 0 in stillness at any level. The threshold and the window of 60
     packets are WiDetect's; at low rates the window is 2 s.
     """
+    recording = whole(recording, **reading)
     window_s = min(_CORRELATION_PACKETS / (recording.rate or 1), _CORRELATION_S)
     series = _Series.of(recording, window_s, drop_corrupt)
 
@@ -89,7 +102,12 @@ def correlation(
 
 
 def envelope(
-    recording: Recording, *, window_s: float = 0.5, spread: float = 2.0, drop_corrupt: bool = True
+    recording: Input,
+    *,
+    window_s: float = 0.5,
+    spread: float = 2.0,
+    drop_corrupt: bool = True,
+    **reading: Unpack[ReadOptions],
 ) -> Thresholded:
     """In the style of Wang, Zhang and Shu: iterated Otsu on the envelope of the variance.
 
@@ -97,7 +115,7 @@ def envelope(
     Otsu's threshold splits what is left below it, until that is within `spread` times the
     quietest tenth.
     """
-    series = _Series.of(recording, window_s, drop_corrupt)
+    series = _Series.of(whole(recording, **reading), window_s, drop_corrupt)
 
     def variance_envelope(amplitude: Floats) -> Floats:
         return np.asarray(

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, Unpack, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.errors import InputError
+from csiwatch.formats.inputs import Input, whole
+from csiwatch.formats.options import ReadOptions
 from csiwatch.intervals import Interval
 from csiwatch.motion.paper.density import knn_density, spatial_density, temporal_density
 from csiwatch.motion.paper.fusion import LOW, TOP, Fusion, check_shares, fuse, normalise
@@ -63,7 +65,7 @@ class Analysis:
 
 
 def analyse(
-    recording: Recording,
+    recording: Input,
     *,
     window_s: float = WINDOW_S,
     neighbours: float = 1.0,
@@ -75,6 +77,7 @@ def analyse(
     drop_corrupt: bool = True,
     constraint: Constraint = "both",
     fusion: Fusion | int = "truncated",
+    **reading: Unpack[ReadOptions],
 ) -> Analysis:
     """Segment a recording as the paper does; the defaults are its values at 100 packets a second.
 
@@ -82,7 +85,7 @@ def analyse(
     and shares, so they mean the same at any packet rate and on any radio.
 
     Args:
-        recording: The packets. With one antenna, their amplitudes stand in for the ratio.
+        recording: A `Recording` or a path. With one antenna, amplitudes stand in for the ratio.
         window_s: N_index, the reach of the neighbourhood on each side, in seconds. The default of
             0.55 is the paper's 55 packets. It may come to at most 5,000 packets.
         neighbours: K, as a share of the 2 N_index packets in the neighbourhood. 1 is K = 110.
@@ -112,6 +115,7 @@ def analyse(
         raise InputError(
             f"the constraint is one of {', '.join(get_args(Constraint))}, not {constraint!r}"
         )
+    recording = whole(recording, **reading)
     if not recording.rate:
         raise _too_short(recording, window_s)
     ratio = csi_ratio(recording, pair=pair, undo_quarter_turns=undo_quarter_turns)
