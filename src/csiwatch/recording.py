@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from csiwatch.arrays import join_padded
+from csiwatch.arrays import Floats, Indices, join_padded
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval, Timed
 from csiwatch.preview import COLUMNS, html_preview
@@ -153,9 +153,7 @@ class Recording:
     @property
     def rate(self) -> float:
         """Mean packets a second outside gaps; 0 if there are too few to tell."""
-        steps = np.diff(self.times)
-        heard = steps[steps <= GAP_S]
-        return float(1 / heard.mean()) if heard.any() else 0.0
+        return rate_of(self.times)
 
     @property
     def measured(self) -> NDArray[np.bool_]:
@@ -224,8 +222,25 @@ def join_commonest(chunks: Sequence[Recording]) -> Recording:
     return Recording.join([chunk for chunk in chunks if chunk.csi.shape[1] == width])
 
 
-def gaps_in(times: NDArray[np.float64]) -> list[Interval]:
-    return [Interval(*times[i : i + 2].tolist()) for i in np.flatnonzero(np.diff(times) > GAP_S)]
+def after_gaps(times: Floats) -> Indices:
+    """The packets that end a gap, which is where `np.split` must cut."""
+    return np.flatnonzero(np.diff(times) > GAP_S) + 1
+
+
+def gaps_in(times: Floats) -> list[Interval]:
+    return [Interval(*times[i - 1 : i + 1].tolist()) for i in after_gaps(times)]
+
+
+def rate_of(times: Floats) -> float:
+    steps = np.diff(times)
+    heard = steps[steps <= GAP_S]
+    return float(1 / heard.mean()) if heard.any() else 0.0
+
+
+def observed_s(times: Floats) -> float:
+    """The seconds outside gaps."""
+    steps = np.diff(times)
+    return float(steps[steps <= GAP_S].sum())
 
 
 def _is_clock(times: NDArray[np.float64]) -> bool:

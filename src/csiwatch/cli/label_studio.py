@@ -71,18 +71,19 @@ def _task(known: CaptureLabels | None, reading: ReadOptions, file: str) -> dict[
     from csiwatch.formats import read
     from csiwatch.formats.labels import Labels, Span, document, label_studio
     from csiwatch.offline import segment
+    from csiwatch.recording import observed_s
 
     recording = read(file, **reading)
     spans = known.spans(file) if known else [*map(Span, segment(recording))]
-    observed_s = recording.duration - sum(gap.duration for gap in recording.gaps())
-    hop_s = max(_HOP_S, observed_s / _MOST_POINTS)
+    heard_s = observed_s(recording.times)
+    hop_s = max(_HOP_S, heard_s / _MOST_POINTS)
     times, hertz, power = signal.doppler(recording, hop_s=hop_s)
     echo = power.sum(axis=1, dtype=float) + TINY
     curves = 10 * np.log10(echo / echo.min()), power @ hertz / echo
     # The axis reaches from the first packet to the last, so that a span can too.
     series = {label_studio.TIME_COLUMN: np.r_[recording.times[0], times, recording.times[-1]]}
     series |= {name: np.pad(it, 1, "edge") for name, it in zip(_CHANNELS, curves, strict=True)}
-    return document.to_json(Labels(file, spans, observed_s)) | {
+    return document.to_json(Labels(file, spans, heard_s)) | {
         "series": {name: values.round(3).tolist() for name, values in series.items()},
         "notices": source_notices(recording.source),
     }

@@ -19,9 +19,9 @@ from csiwatch.errors import InputError
 from csiwatch.formats.inputs import Input, whole
 from csiwatch.formats.options import ReadOptions
 from csiwatch.intervals import Interval
-from csiwatch.motion.paper.packets import rate_of, unjudged, usable, whole_windows
+from csiwatch.motion.paper.packets import unjudged, usable, whole_windows
 from csiwatch.motion.paper.threshold import histogram, valley_otsu
-from csiwatch.recording import Recording
+from csiwatch.recording import Recording, rate_of
 from csiwatch.signal.antenna_ratio import Ratio, relative_amplitude
 
 _FEWEST_PACKETS = 5
@@ -153,7 +153,7 @@ class _Series:
         if not recording.rate:
             raise too_short
         ratio = usable(relative_amplitude(recording), drop_corrupt=drop_corrupt)
-        rate = rate_of(ratio)
+        rate = rate_of(ratio.times)
         window = max(round(window_s * rate), _FEWEST_PACKETS)
         ratio, stretches = whole_windows(ratio, max(window, round(_SHORTEST_S * rate)))
         if not stretches:

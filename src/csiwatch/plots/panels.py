@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from csiwatch.intervals import Interval
-from csiwatch.recording import GAP_S, Recording
+from csiwatch.recording import GAP_S, Recording, after_gaps
 from csiwatch.replacing import replacing
 from csiwatch.signal.antenna_ratio import relative_amplitude
 
@@ -107,7 +107,7 @@ def draw_curve(
         extremes = [np.fmin.reduceat(values, firsts), np.fmax.reduceat(values, firsts)]
         times, values = times[firsts].repeat(2), np.column_stack(extremes).ravel()
     else:
-        breaks = np.flatnonzero(np.diff(times) > GAP_S) + 1
+        breaks = after_gaps(times)
     broken_times = np.insert(times, breaks, np.nan)
     broken_values = np.insert(values.astype(float), breaks, np.nan)
     panel.plot(broken_times, broken_values, color=CURVE_COLOUR, linewidth=0.9, label=label)

@@ -7,7 +7,7 @@ import numpy as np
 from csiwatch.arrays import Floats
 from csiwatch.formats.inputs import Input, whole
 from csiwatch.formats.options import ReadOptions
-from csiwatch.recording import GAP_S, Recording
+from csiwatch.recording import Recording, after_gaps
 from csiwatch.signal.polar import has_random_phase, set_sizes
 
 _HAMPEL_REACH = 3
@@ -36,7 +36,7 @@ def clean(recording: Input, **reading: Unpack[ReadOptions]) -> Recording:
     is_raw, rate = has_random_phase(recording), recording.rate
     for rx, tx in np.argwhere(measured.any(axis=0)):
         packets = np.flatnonzero(measured[:, rx, tx])
-        for run in np.split(packets, np.flatnonzero(np.diff(recording.times[packets]) > GAP_S) + 1):
+        for run in np.split(packets, after_gaps(recording.times[packets])):
             if len(run) < _FEWEST_PACKETS:
                 continue
             values = np.ascontiguousarray(csi[run, :, rx, tx])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from csiwatch.arrays import TINY, Floats
 from csiwatch.compiled import kernel
-from csiwatch.recording import GAP_S, Recording
+from csiwatch.recording import GAP_S, Recording, after_gaps
 from csiwatch.signal.antenna_ratio import AntennaPair, Ratio, relative_amplitude, smooth_ratio
 from csiwatch.signal.polar import sizes_of
 from csiwatch.signal.resampling import on_grid
@@ -69,7 +69,7 @@ def find_echoes(recording: Recording, rate: float, *, evenness: float = 0.0) -> 
     ]
     if not links:
         return
-    breaks = np.flatnonzero(np.diff(recording.times) > GAP_S) + 1
+    breaks = after_gaps(recording.times)
     for heard in np.split(recording.times, breaks):
         grid = heard[0] + np.arange(int((heard[-1] - heard[0]) * rate) + 1) / rate
         if len(grid) > 1:

@@ -10,7 +10,7 @@ from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
 from csiwatch.formats.clock import NoClockError
 from csiwatch.formats.inputs import Input, whole
-from csiwatch.recording import GAP_S, Recording
+from csiwatch.recording import GAP_S, Recording, after_gaps
 from csiwatch.signal.polar import has_random_phase, set_sizes, sizes_of
 
 _Values = NDArray[Any]
@@ -40,7 +40,7 @@ def resample(recording: Input, rate: float) -> Recording:
         raise NoClockError(f"{error} to read(), and resample what that returns") from None
     if not rate > 0 or not recording.duration * rate >= 1:
         raise InputError(f"{recording.duration:.2f} s can't be resampled at {rate:g} a second")
-    runs = np.split(recording.times, np.flatnonzero(np.diff(recording.times) > GAP_S) + 1)
+    runs = np.split(recording.times, after_gaps(recording.times))
     if sum(run[-1] - run[0] for run in runs) * rate * recording.csi[0].size > _MOST_VALUES:
         raise InputError(f"at {rate:g} a second that is too many values; resample a part")
     origin = recording.times[0]

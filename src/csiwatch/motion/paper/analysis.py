@@ -14,10 +14,10 @@ from csiwatch.formats.options import ReadOptions
 from csiwatch.intervals import Interval
 from csiwatch.motion.paper.density import knn_density, spatial_density, temporal_density
 from csiwatch.motion.paper.fusion import LOW, TOP, Fusion, check_shares, fuse, normalise
-from csiwatch.motion.paper.packets import rate_of, unjudged, usable, whole_windows
+from csiwatch.motion.paper.packets import unjudged, usable, whole_windows
 from csiwatch.motion.paper.regions import column_mean, find_intervals, open_and_close
 from csiwatch.motion.paper.threshold import histogram, valley_otsu
-from csiwatch.recording import Recording
+from csiwatch.recording import Recording, rate_of
 from csiwatch.signal.antenna_ratio import AntennaPair, Ratio, csi_ratio
 
 Constraint = Literal["both", "spatial", "temporal"]
@@ -120,7 +120,7 @@ def analyse(
         raise _too_short(recording, window_s)
     ratio = csi_ratio(recording, pair=pair, undo_quarter_turns=undo_quarter_turns)
     ratio = usable(ratio, drop_corrupt=drop_corrupt)
-    rate = rate_of(ratio)
+    rate = rate_of(ratio.times)
     n_index = max(1, round(window_s * rate))
     k = max(1, round(neighbours * 2 * n_index))
     ratio, stretches = whole_windows(ratio, 2 * n_index + 1)

@@ -13,7 +13,7 @@ from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
 from csiwatch.motion.paper.selection import sorted_rows
-from csiwatch.recording import GAP_S, Recording, gaps_in
+from csiwatch.recording import GAP_S, Recording, after_gaps, gaps_in, rate_of
 from csiwatch.signal.antenna_ratio import Ratio
 
 _REACH, _REACH_S = 10, 0.5
@@ -37,7 +37,7 @@ def corrupt_packets(ratio: Ratio) -> NDArray[np.bool_]:
     Both distances are medians. So a step in the channel is kept, and so is motion, in which all
     packets lie apart, while a second state of the channel in a minority of packets is dropped.
     """
-    reach = min(_REACH, max(round(_REACH_S * rate_of(ratio)), 2))
+    reach = min(_REACH, max(round(_REACH_S * rate_of(ratio.times)), 2))
     rows = ratio.values[:: max(len(ratio.values) // _ROWS, 1)]
     # A subcarrier with a small denominator is noisier by orders of magnitude.
     sample = np.arange(1, rows.shape[1], rows.shape[1] // 500 + 1)
@@ -65,10 +65,6 @@ def _add_distances(
             total[i] += abs(x[i] - x_other[i]) + abs(y[i] - y_other[i])
 
 
-def rate_of(ratio: Ratio) -> float:
-    return Recording(ratio.values[:1].T, ratio.times).rate
-
-
 def unjudged(recording: Recording, ratio: Ratio) -> list[Interval]:
     """Where none of the recording's packets is left in `ratio`."""
     return gaps_in(np.r_[recording.times[0], ratio.times, recording.times[-1]])
@@ -90,7 +86,7 @@ def _only(ratio: Ratio, keep: NDArray[np.bool_]) -> Ratio:
 
 def whole_windows(ratio: Ratio, window: int) -> tuple[Ratio, list[slice]]:
     """Split at gaps, and drop what is shorter than a window: its density would be too high."""
-    cuts = np.flatnonzero(np.diff(ratio.times) > GAP_S) + 1
+    cuts = after_gaps(ratio.times)
     lengths = np.diff(cuts, prepend=0, append=len(ratio.times))
     whole = lengths >= window
     if not whole.all():
