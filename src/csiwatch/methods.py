@@ -30,6 +30,10 @@ CutAt = Literal["motion", "labels", "whole"]
 ClipKind = Literal["amplitude", "phase", "doppler"]
 
 
+COLLAR_S = 0.5
+"""Time that is not scored on each side of a labelled change. Event metrics do not use it."""
+
+
 def check_method(method: str | Finder, sensitivity: float = 1.0) -> None:
     if not (callable(method) or method in get_args(Method)):
         raise InputError(f"unknown method {method!r}; the choices are {get_args(Method)}")

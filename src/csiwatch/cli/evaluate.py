@@ -10,6 +10,7 @@ from csiwatch.cli.console import notice, printable
 from csiwatch.cli.options import reads_captures
 from csiwatch.errors import InputError
 from csiwatch.formats.options import ReadOptions
+from csiwatch.methods import COLLAR_S
 
 
 @reads_captures
@@ -31,7 +32,7 @@ def evaluate(
     ] = None,
     collar: Annotated[
         float, typer.Option(metavar="SECONDS", help="Time not scored beside a labelled change.")
-    ] = 0.5,
+    ] = COLLAR_S,
     settling: Annotated[
         float, typer.Option(metavar="SECONDS", help="Presence: time not scored as a span starts.")
     ] = 30.0,

@@ -13,6 +13,7 @@ import typer
 from csiwatch.cli.batching import Jobs, Paths, Results, Scheduler, find_captures, process
 from csiwatch.cli.console import notice, printable
 from csiwatch.cli.label_results import file_width, labels_of, labels_result
+from csiwatch.cli.methods import Sensitivity
 from csiwatch.cli.options import reads_captures
 from csiwatch.cli.outputs import check_plot
 from csiwatch.cli.plot_files import PlotFiles
@@ -38,7 +39,7 @@ def presence(
         Literal["table", "csv", "json"] | None,
         typer.Option(help="Default: by the output's suffix, or a table."),
     ] = None,
-    sensitivity: Annotated[float, typer.Option(help="For motion, as in `segment`.")] = 1.0,
+    sensitivity: Sensitivity = 1.0,
     plot: Annotated[
         Path | None,
         typer.Option(metavar="PNG", help="Draw the states and the breathing (.png, .pdf, .svg)."),

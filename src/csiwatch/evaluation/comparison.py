@@ -15,10 +15,9 @@ from csiwatch.collection.captures import (
 )
 from csiwatch.errors import InputError
 from csiwatch.evaluation.labelled import evaluate_labels
-from csiwatch.evaluation.motion import COLLAR_S
 from csiwatch.formats.labels import Labels, Span
 from csiwatch.formats.options import ReadOptions
-from csiwatch.methods import Finder, check_method
+from csiwatch.methods import COLLAR_S, Finder, check_method
 
 
 def compare(

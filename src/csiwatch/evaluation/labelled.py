@@ -9,11 +9,12 @@ from itertools import pairwise
 from typing import Generic, TypeVar
 
 from csiwatch.errors import InputError
-from csiwatch.evaluation.motion import COLLAR_S, MotionScore, Timeline, score_events, score_time
+from csiwatch.evaluation.motion import MotionScore, Timeline, score_events, score_time
 from csiwatch.evaluation.stillness import with_plain_stillness
 from csiwatch.formats.labels import Labels
 from csiwatch.formats.labels.pairing import pair_recordings, some_of
 from csiwatch.intervals import Interval
+from csiwatch.methods import COLLAR_S
 
 _STILL, _SOME, _EVENT, _MOTION = "still", "some", "event", "motion"
 _BACK_TO_BACK_S = 0.25  # labels often leave a packet or a frame of video between two activities

@@ -7,10 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 
 from csiwatch.intervals import Interval
+from csiwatch.methods import COLLAR_S
 
 MATCH_IOU = 0.5
-COLLAR_S = 0.5
-"""Time that is not scored on each side of a labelled change. Event metrics do not use it."""
 
 
 @dataclass(frozen=True)
