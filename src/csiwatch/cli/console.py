@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from csiwatch.recording import Source
 
 _GAPS_LISTED = 3
-_FLAGS = {"subset": "set"}
+_FLAGS = {"subset": "set", "workers": "jobs"}
 _KEYWORD = re.compile(
-    r"(?<!\S)(rate|sender|node|variable|axes|duration|still|cut|subset|sensitivity)"
-    r"=(?:'([\w,]+)'|(?![^\s,;:]))"
+    r"(?<!\S)(rate|sender|node|variable|axes|duration|still|cut|subset|sensitivity|workers)"
+    r"=(?:'([\w,]+)'|(\d+)|(?![^\s,;:]))"
 )
 
 
@@ -29,7 +29,7 @@ def notice(message: str) -> None:
 def with_flags(message: str) -> str:
     """The library names its keywords, as in `rate=`. A command's user knows them as `--rate`."""
     return _KEYWORD.sub(
-        lambda it: f"--{_FLAGS.get(it[1], it[1])}{' ' * bool(it[2])}{it[2] or ''}", message
+        lambda it: f"--{_FLAGS.get(it[1], it[1])} {it[2] or it[3] or ''}".rstrip(), message
     )
 
 
