@@ -15,6 +15,7 @@ TOP_TO_BOTTOM = [
     *("identity", "presence_detection", "motion", "signal", "simulation", "formats", "batch"),
     *("events", "recording", "preview"),
     *("intervals", "arrays", "blas", "replacing", "compiled", "lanes", "methods", "errors"),
+    "wording",
 ]
 FILES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): file

@@ -15,6 +15,7 @@ from csiwatch.arrays import Floats, Indices, join_padded
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval, Timed
 from csiwatch.preview import COLUMNS, html_preview
+from csiwatch.wording import counted
 
 _Number = TypeVar("_Number", bound=np.generic)
 
@@ -132,7 +133,7 @@ class Recording:
             ("each", "{} subcarriers x {} rx x {} tx".format(*self.csi.shape[1:])),
             ("values", "complex" if is_complex else "real"),
             ("gaps", len(self.gaps())),
-            *(("skipped", f"{cause} ({n})") for cause, n in source.skipped.items() if n),
+            *(("skipped", it) for it in counted(source.skipped)),
             *(("note", note) for note in source.notes),
         ]
         if not len(self):

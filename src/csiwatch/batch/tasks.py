@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from csiwatch.errors import CsiwatchError
+from csiwatch.wording import error_text
 
 Job = Callable[[str], Any]
 
@@ -20,10 +21,8 @@ class Outcome(NamedTuple):
 def attempt(job: Job, file: str) -> Outcome:
     try:
         return Outcome(file, job(file))
-    except CsiwatchError as error:
-        cause = str(error)
-    except OSError as error:
-        cause = f"{error.filename or file}: {error.strerror or error}"
+    except (CsiwatchError, OSError) as error:
+        cause = error_text(error)
     except Exception as error:  # a fault that one file brings out must not cost the others
         cause = f"unexpected {type(error).__name__}: {error}"
     return Outcome(file, error=cause if cause.startswith(f"{file}:") else f"{file}: {cause}")

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
-from csiwatch.cli.console import listed, notice, printable
+from csiwatch.cli.console import notice, printable
 from csiwatch.cli.outputs import check_output
 from csiwatch.errors import InputError
+from csiwatch.wording import listed
 
 if TYPE_CHECKING:
     from csiwatch.batch import Outcome

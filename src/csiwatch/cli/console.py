@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from csiwatch.errors import CsiwatchError
+from csiwatch.wording import counted, error_text, listed
 
 if TYPE_CHECKING:
     from csiwatch.intervals import Interval
@@ -34,10 +35,7 @@ def with_flags(message: str) -> str:
 
 
 def report_error(error: CsiwatchError | OSError) -> None:
-    if isinstance(error, OSError) and error.filename:
-        notice(f"error: {error.filename}: {error.strerror}")
-    else:
-        notice(f"error: {error}")
+    notice(f"error: {error_text(error)}")
 
 
 def printable(text: str) -> str:
@@ -45,15 +43,9 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def listed(items: Sequence[str], most: int = 8) -> str:
-    """The first items, and a count of the others."""
-    more = f" and {len(items) - most} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more
-
-
 def source_notices(source: Source) -> list[str]:
     """The reader's notes, and what it skipped."""
-    skipped = ", ".join(f"{cause} ({count})" for cause, count in source.skipped.items() if count)
+    skipped = ", ".join(counted(source.skipped))
     return [*source.notes, f"skipped: {skipped}"] if skipped else list(source.notes)
 
 

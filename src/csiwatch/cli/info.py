@@ -10,9 +10,10 @@ from typing import Annotated, Any
 import typer
 
 from csiwatch.cli.batching import Jobs, Paths, Results, find_captures, process
-from csiwatch.cli.console import listed, notice, printable, with_flags
+from csiwatch.cli.console import notice, printable, with_flags
 from csiwatch.cli.options import reads_captures
 from csiwatch.formats.options import ReadOptions
+from csiwatch.wording import counted, listed
 
 _COLUMNS = [
     *("file", "format", "packets_used", "duration_s", "rate_hz", "subcarriers", "rx", "tx"),
@@ -75,7 +76,7 @@ def _table(results: Results) -> Iterator[str]:
         yield "  ".join([file.ljust(first), *map(str.rjust, cells, widths)]) + "\n"
     seconds = sum(facts["duration_s"] or 0 for facts in every)
     shapes = Counter("{format} {subcarriers} x {rx} x {tx}".format(**facts) for facts in every)
-    kinds = listed([f"{shape} ({count})" for shape, count in shapes.most_common()])
+    kinds = listed(counted(dict(shapes.most_common())))
     notice(f"{len(every)} captures, {seconds:.1f} s: {kinds}")
     if advised := sum(bool(facts["advice"]) for facts in every):
         notice(f"there is advice for {advised}: see `csiwatch info FILE`")
@@ -132,9 +133,9 @@ def _describe(file: str, reading: ReadOptions) -> dict[str, Any]:
 def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, object]]:
     gaps = [f"{gap['start_s']:.1f}-{gap['end_s']:.1f} s" for gap in facts["gaps"]]
     shown = facts | {
-        "senders": listed([f"{name} ({count})" for name, count in facts["senders"].items()]),
+        "senders": listed(counted(facts["senders"])),
         "gaps": listed(gaps) or "none",
-        "skipped": listed([f"{cause} ({n})" for cause, n in facts["skipped"].items()]) or "none",
+        "skipped": listed(counted(facts["skipped"])) or "none",
     }
     for name, value in shown.items():
         for item in value if isinstance(value, list) else [value]:

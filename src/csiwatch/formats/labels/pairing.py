@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 
 from csiwatch.errors import InputError
 from csiwatch.formats.labels.model import Labels
+from csiwatch.wording import listed
 
 
 def pair_recordings(truth: Sequence[Labels], found: Sequence[Labels]) -> dict[str, Labels]:
@@ -51,4 +52,4 @@ def _ambiguous(name: str, first: str, second: str) -> InputError:
 
 
 def some_of(names: Sequence[str]) -> str:
-    return (names[0] or "the recording") + (f" and {len(names) - 1} more" if names[1:] else "")
+    return listed([name or "the recording" for name in names], 1)
