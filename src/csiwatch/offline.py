@@ -15,7 +15,7 @@ from csiwatch.intervals import Interval
 from csiwatch.methods import Finder, check_method
 from csiwatch.motion.blindness import CAUSES
 from csiwatch.pipeline import Pipeline
-from csiwatch.presence_detection import PresenceDetector, PresenceSpan, Reading
+from csiwatch.presence_detection import PresenceDetector, PresenceReading, PresenceSpan
 from csiwatch.presence_detection.spans import SpanJoiner
 from csiwatch.presence_detection.tuning import DEFAULT, PresenceTuning
 from csiwatch.recording import LEAST_OBSERVED_S, Chunk, Source
@@ -154,12 +154,12 @@ def presence(
 def scan_presence(
     chunks: Iterable[Chunk],
     sensitivity: float,
-    on_reading: Callable[[Reading], object] | None = None,
+    on_reading: Callable[[PresenceReading], object] | None = None,
     tuning: PresenceTuning = DEFAULT,
 ) -> tuple[Findings, list[PresenceSpan]]:
     joiner = SpanJoiner()
 
-    def note(reading: Reading) -> None:
+    def note(reading: PresenceReading) -> None:
         joiner.add(reading)
         if on_reading:
             on_reading(reading)

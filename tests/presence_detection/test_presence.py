@@ -11,7 +11,7 @@ import csiwatch
 from csiwatch import Pipeline, Recording
 from csiwatch.evaluation import PresenceScore
 from csiwatch.formats.labels import Span, read_labels
-from csiwatch.presence_detection import Reading
+from csiwatch.presence_detection import PresenceReading
 from csiwatch.presence_detection.spans import SpanJoiner
 from csiwatch.simulation import Home, add_breathing, rest
 
@@ -243,7 +243,7 @@ def test_spans_join_readings_of_one_state_and_about_one_rate():
     joiner = SpanJoiner()
     readings = [(2, "still"), (2, "moving"), (5, "still"), (9, "still", 12.0), (13, "still", 12.5)]
     for reading in [*readings, (17, "still", 14.0), (21, "empty"), (25, "empty")]:
-        joiner.add(Reading(*reading))
+        joiner.add(PresenceReading(*reading))
     assert joiner.spans(0, 30) == [
         *[(0, 2, "unknown", None), (2, 5, "moving", None), (5, 9, "still", None)],
         *[(9, 17, "still", 12.25), (17, 21, "still", 14.0), (21, 30, "empty", None)],

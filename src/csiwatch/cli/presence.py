@@ -23,7 +23,7 @@ from csiwatch.methods import check_sensitivity
 
 if TYPE_CHECKING:
     from csiwatch.formats.labels import Labels
-    from csiwatch.presence_detection import Reading
+    from csiwatch.presence_detection import PresenceReading
 
 _FORMATS = {".csv": "csv", ".json": "json"}
 _CANNOT_TELL = "cannot tell: it takes 30 s without a gap, on a link with little noise"
@@ -90,7 +90,7 @@ class PresenceJob:
             from csiwatch.plots.presence import draw
 
             kept = list(chunks)
-            readings: list[Reading] = []
+            readings: list[PresenceReading] = []
             found, spans = scan_presence(kept, self.sensitivity, readings.append)
             self.plots.save(draw(whole(kept), spans, readings), file)
         else:

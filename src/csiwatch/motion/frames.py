@@ -17,9 +17,9 @@ from csiwatch.motion.packets import (
     RING,
     ROUNDING,
     ZERO,
-    Floats,
     Form,
     Packets,
+    Singles,
     distance,
     make_room,
     normalise,
@@ -54,9 +54,9 @@ class Frames(NamedTuple):
     form: Form
     figures: NDArray[np.float64]
     """`[frame, 6]`, with the columns named above."""
-    bands: Floats
+    bands: Singles
     """A table of bands."""
-    shapes: Floats
+    shapes: Singles
     """Like the amplitudes of `Packets`, but with a mean of 1 for each antenna."""
 
     def part(self, start: int, stop: int | None = None) -> Frames:
@@ -116,7 +116,7 @@ class FrameAverager:
         return wide
 
     def _frames(
-        self, parts: Floats, times: NDArray[np.float64], now: float, most: int
+        self, parts: Singles, times: NDArray[np.float64], now: float, most: int
     ) -> Frames | None:
         packets, figures = self._packets, np.empty((most, STEP + 1))
         bands = np.zeros((most, *packets.bands.shape[1:]), np.float32)
@@ -131,15 +131,15 @@ class FrameAverager:
 
 @kernel(allocates=False)
 def _average(
-    parts: Floats,
+    parts: Singles,
     arrivals: NDArray[np.float64],
     now: float,
     tunings: NDArray[np.void],
     states: NDArray[np.void],
     packets: Packets,
     figures: NDArray[np.float64],
-    mean_bands: Floats,
-    mean_shapes: Floats,
+    mean_bands: Singles,
+    mean_shapes: Singles,
 ) -> int:
     """Add the packets, and put each frame that ends by `now` into zeros.
 
@@ -194,7 +194,7 @@ def _average(
 
 @helper
 def _compare_pairs(
-    times: NDArray[np.float64], bands: Floats, opened: int, closed: int, tuning: Any
+    times: NDArray[np.float64], bands: Singles, opened: int, closed: int, tuning: Any
 ) -> tuple[float, float]:
     """The least distance of packets that are close in time, and the frame's order."""
     older = min(tuning.frames_ahead * (closed - opened), _FARTHEST)
@@ -212,7 +212,7 @@ def _compare_pairs(
 
 
 @helper
-def _from_partners(bands: Floats, packet: int, later: int) -> tuple[float, float, float]:
+def _from_partners(bands: Singles, packet: int, later: int) -> tuple[float, float, float]:
     """A packet's distances from the three before `later`. Side by side, they cost half as much."""
     size = bands.shape[2]
     at, a = 2 * size * (packet & _WRAP), 2 * size * (later - 1 & _WRAP)
@@ -235,7 +235,13 @@ def _from_partners(bands: Floats, packet: int, later: int) -> tuple[float, float
 
 @helper
 def _blend(
-    packets: Packets, place: int, packet: int, bands: Floats, shapes: Floats, frame: int, count: int
+    packets: Packets,
+    place: int,
+    packet: int,
+    bands: Singles,
+    shapes: Singles,
+    frame: int,
+    count: int,
 ) -> None:
     """Make a packet the last of `count` in a frame's running means."""
     share, size = np.float32(1) / np.float32(count), bands.shape[2]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from csiwatch import lanes
 from csiwatch.compiled import helper, kernel
 from csiwatch.motion.frames import JITTER, ORDER, PACKETS, START, STEP, Frames
-from csiwatch.motion.packets import LANES, LEVELS, WEIGHTS, ZERO, Floats, weighted_distance
+from csiwatch.motion.packets import LANES, LEVELS, WEIGHTS, ZERO, Singles, weighted_distance
 
 WINDOW = 64
 """Room for a frame and its neighbours, each in a lane."""
@@ -53,15 +53,15 @@ def measure_novelty(
 @kernel(allocates=False)
 def _measure(
     figures: NDArray[np.float64],
-    bands: Floats,
-    shapes: Floats,
+    bands: Singles,
+    shapes: Singles,
     subcarriers: int,
     count: int,
     first: int,
     seen: int,
     tunings: NDArray[np.void],
-    columns: Floats,
-    scratch: Floats,
+    columns: Singles,
+    scratch: Singles,
     found: NDArray[np.void],
 ) -> None:
     """`columns` takes three figures and each antenna's `count` bands, with frames innermost."""
@@ -135,7 +135,7 @@ def _measure(
 
 
 @helper
-def _roughness(shapes: Floats, a: int, b: int, first: int, antennas: int) -> Any:
+def _roughness(shapes: Singles, a: int, b: int, first: int, antennas: int) -> Any:
     """The squared steps between subcarriers in the difference of two shapes; antennas in lanes."""
     size = shapes.shape[1]
     odd = even = lanes.full(LANES, ZERO)  # two sums, so that neither waits for the last addition
@@ -150,6 +150,6 @@ def _roughness(shapes: Floats, a: int, b: int, first: int, antennas: int) -> Any
 
 
 @helper
-def _sum(columns: Floats, figure: int, low: int, high: int) -> Any:
+def _sum(columns: Singles, figure: int, low: int, high: int) -> Any:
     values = lanes.load(columns, (figure - PACKETS) * columns.shape[1] + low, WINDOW)
     return lanes.total(lanes.where(lanes.load(_PLACES, 0, WINDOW) < high - low, values, 0))

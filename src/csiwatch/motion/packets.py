@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from csiwatch import lanes
 from csiwatch.compiled import helper
 
-Floats = NDArray[np.float32]
+Singles = NDArray[np.float32]
 
 LANES = 8
 ZERO = np.float32(0)
@@ -43,7 +43,7 @@ class Form(NamedTuple):
     def padded_bands(self) -> int:
         return LANES * math.ceil(self.bands / LANES)
 
-    def widen(self, rows: Floats, wider: Form, each: int = 1) -> Floats:
+    def widen(self, rows: Singles, wider: Form, each: int = 1) -> Singles:
         """With zeros for more antennas. In the last axis, an antenna has `each` values in a row."""
         more = (0, 0), (0, wider.rx - self.rx), (0, wider.tx - self.tx), (0, 0)
         return np.pad(rows.reshape(-1, self.rx, self.tx, each), more).reshape(*rows.shape[:-1], -1)
@@ -53,17 +53,17 @@ class Packets(NamedTuple):
     """Room for the latest packets. Amplitudes and scales are kept only for the open frame."""
 
     times: NDArray[np.float64]
-    bands: Floats
+    bands: Singles
     """A table of bands, with a spare row at the end."""
-    amplitudes: Floats
+    amplitudes: Singles
     """`[packet, subcarrier * antenna]`, and then `LANES` subcarriers of zeros."""
-    scales: Floats
+    scales: Singles
     """`[packet, antenna]`, repeated for `LANES` more: what brings amplitudes to a mean of 1."""
     edges: NDArray[np.int64]
     """Where each band begins in a row of amplitudes, and where the last one ends."""
-    shares: Floats
+    shares: Singles
     """One over the number of subcarriers in each band."""
-    sums: Floats
+    sums: Singles
     """Scratch: `[band, antenna]`, and then the totals."""
 
 
@@ -95,13 +95,13 @@ def widened(packets: Packets, form: Form, wider: Form) -> Packets:
 
 
 @helper
-def distance(bands: Floats, a: int, b: int) -> Any:
+def distance(bands: Singles, a: int, b: int) -> Any:
     """Between two rows of a table of bands, with the weights of the first."""
     return weighted_distance(bands, a, b, a)
 
 
 @helper
-def weighted_distance(bands: Floats, a: int, b: int, weights: int) -> Any:
+def weighted_distance(bands: Singles, a: int, b: int, weights: int) -> Any:
     size, squares = bands.shape[2], lanes.full(LANES, ZERO)
     a, b, weights, end = 2 * size * a, 2 * size * b, 2 * size * weights + size, 2 * size * a + size
     while a < end:
@@ -112,7 +112,7 @@ def weighted_distance(bands: Floats, a: int, b: int, weights: int) -> Any:
 
 
 @helper
-def normalise(parts: Floats, packet: int, packets: Packets, place: int, row: int) -> Any:
+def normalise(parts: Singles, packet: int, packets: Packets, place: int, row: int) -> Any:
     """Put a packet at this `place` of the open frame and `row` of the bands. False if it is blank.
 
     `parts` is `[packet, value]`: amplitudes, or their real and imaginary parts in turn.

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from csiwatch.plots import panels
-from csiwatch.presence_detection import PresenceSpan, Reading
+from csiwatch.presence_detection import PresenceReading, PresenceSpan
 from csiwatch.presence_detection.tuning import DEFAULT
 from csiwatch.recording import Recording
 from csiwatch.signal.breathing_rhythm import STEP_S, WINDOW_S, breathing_waveform
@@ -28,7 +28,7 @@ _COLOURS = {
 
 
 def draw(
-    recording: Recording, spans: Sequence[PresenceSpan], readings: Sequence[Reading]
+    recording: Recording, spans: Sequence[PresenceSpan], readings: Sequence[PresenceReading]
 ) -> Figure:
     figure, (amplitude, states, rates, breaths), _ = panels.time_panels(recording, _TITLES)
     panels.draw_amplitude(amplitude, recording)
@@ -38,7 +38,9 @@ def draw(
     return figure
 
 
-def _draw_states(panel: Axes, spans: Sequence[PresenceSpan], readings: Sequence[Reading]) -> None:
+def _draw_states(
+    panel: Axes, spans: Sequence[PresenceSpan], readings: Sequence[PresenceReading]
+) -> None:
     for state, colour in _COLOURS.items():
         joined = [[*run] for key, run in groupby(spans, lambda span: span.state) if key == state]
         bars = [(run[0].start, run[-1].end - run[0].start) for run in joined]
@@ -62,7 +64,7 @@ def _draw_rates(panel: Axes, spans: Sequence[PresenceSpan]) -> None:
 
 
 def _draw_breaths(
-    panel: Axes, overview: Axes, recording: Recording, readings: Sequence[Reading]
+    panel: Axes, overview: Axes, recording: Recording, readings: Sequence[PresenceReading]
 ) -> None:
     """One window at a scale of its own, so that breaths show in a recording of any length."""
     panel.set(yticks=[], ylabel="Channel")

@@ -16,7 +16,7 @@ from csiwatch.signal.breathing_rhythm import SHORTEST_S, STEP_S, WINDOW_S, Rhyth
 PresenceState = Literal["moving", "still", "empty", "unknown"]
 
 
-class Reading(NamedTuple):
+class PresenceReading(NamedTuple):
     """What holds from `time` until the next reading."""
 
     time: float
@@ -41,12 +41,12 @@ class PresenceDetector:
 
     def __init__(
         self,
-        on_reading: Callable[[Reading], object] | None = None,
+        on_reading: Callable[[PresenceReading], object] | None = None,
         tuning: PresenceTuning = DEFAULT,
     ) -> None:
-        self.latest = Reading(-math.inf, "unknown")
+        self.latest = PresenceReading(-math.inf, "unknown")
         self._on_reading, self._tuning = on_reading, tuning
-        self._changes: list[Reading] = []
+        self._changes: list[PresenceReading] = []
         self._frames = BandFrames()
         self._moving_since: float | None = None
         self._lost_since: float | None = None
@@ -61,7 +61,7 @@ class PresenceDetector:
 
     def interleave(
         self, events: Iterable[Event], *, settled_until: float, heard_until: float
-    ) -> Iterator[Event | Reading]:
+    ) -> Iterator[Event | PresenceReading]:
         """The same events, and between them each reading that changes the state.
 
         Args:
@@ -83,7 +83,7 @@ class PresenceDetector:
         if self.latest.state == "empty":
             self._belief.note_entry(time)
         self._moving_since = time
-        self._tell(Reading(time, "moving"))
+        self._tell(PresenceReading(time, "moving"))
 
     def _end_motion(self, time: float) -> None:
         start = -math.inf if self._moving_since is None else self._moving_since
@@ -91,12 +91,12 @@ class PresenceDetector:
         self._belief.note_motion(start, time)
         if time - start >= self._tuning.longest_fidget_s:
             self._listen_from(time)
-        self._tell(Reading(time, "still"))
+        self._tell(PresenceReading(time, "still"))
 
     def _lose_signal(self, time: float) -> None:
         if self._lost_since is None:
             self._lost_since, self._state_before_loss = time, self.latest.state
-            self._tell(Reading(time, "unknown"))
+            self._tell(PresenceReading(time, "unknown"))
 
     def _regain_signal(self, time: float) -> None:
         lost_since, self._lost_since = self._lost_since, None
@@ -105,7 +105,7 @@ class PresenceDetector:
         else:
             while self._next_step < time:
                 self._steps += 1
-            self._tell(Reading(time, self._state_before_loss))
+            self._tell(PresenceReading(time, self._state_before_loss))
 
     def _start_anew(self, time: float) -> None:
         """What was seen before `time` says nothing about who is there after it."""
@@ -140,7 +140,7 @@ class PresenceDetector:
             can_see = is_covered and rhythm.noise <= tuning.most_noise
             can_tell = can_see and self._steps * STEP_S >= tuning.clearing_s
             state = "empty" if can_tell and not self._belief.doubts(time) else "unknown"
-        self._tell(Reading(time, state, rate, rhythm))
+        self._tell(PresenceReading(time, state, rate, rhythm))
 
     def _needed(self, time: float) -> float:
         """The strength that counts as breathing: the less likely it is, the more."""
@@ -151,7 +151,7 @@ class PresenceDetector:
         is_unlikely = is_vacant or self._belief.last_strength >= tuning.plain_strength
         return tuning.unlikely_strength if is_unlikely else tuning.found_strength
 
-    def _tell(self, reading: Reading) -> None:
+    def _tell(self, reading: PresenceReading) -> None:
         if reading.state != self.latest.state:
             self._state_since = reading.time
             self._changes.append(reading)
@@ -159,7 +159,7 @@ class PresenceDetector:
         if self._on_reading:
             self._on_reading(reading)
 
-    def _take_changes(self) -> list[Reading]:
+    def _take_changes(self) -> list[PresenceReading]:
         changes, self._changes = self._changes, []
         return changes
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from csiwatch.arrays import Floats
 from csiwatch.intervals import Interval
 from csiwatch.simulation import body
 from csiwatch.simulation.body import FEET, HANDS, HEAD, KNEES, SHOULDERS, TRUNK, Person
-from csiwatch.simulation.room import Floats
 
 # Seconds to reach a pose, and each point's shift from standing: forward, left and up, in metres.
 _Script = list[tuple[float, Floats]]

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csiwatch.arrays import Floats
 from csiwatch.intervals import Interval
 from csiwatch.simulation.channel import Mover
-from csiwatch.simulation.room import Floats
 
 # Points, with the left one first. Axes of a pose: forward, left, up.
 BELLY, SHOULDERS, HEAD, HANDS, KNEES, FEET = [0], [1, 2], [3], [4, 5], [6, 7], [8, 9]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csiwatch.arrays import Floats
 from csiwatch.errors import InputError
 from csiwatch.simulation import body
-from csiwatch.simulation.room import Floats
 
 USUAL_DEPTH_MM = 5.0
 _RATE_RANGE_PER_MIN = (4.0, 60.0)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from csiwatch.arrays import LIGHT_M_S
+from csiwatch.arrays import LIGHT_M_S, Floats
 from csiwatch.blas import one_blas_thread
 from csiwatch.compiled import kernel
 from csiwatch.intervals import Interval
-from csiwatch.simulation.room import Floats, Room
+from csiwatch.simulation.room import Room
 
 _SUBCARRIER_HZ = 312_500.0
 

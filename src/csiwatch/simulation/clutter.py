@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.arrays import Floats
 from csiwatch.simulation.body import CROSS_SECTION_M2, FORWARD, placed
 from csiwatch.simulation.channel import Mover
-from csiwatch.simulation.room import Floats, Room
+from csiwatch.simulation.room import Room
 
 _BLADES = 3
 _BLADE_RADIUS_M = 0.13
@@ -106,4 +107,4 @@ def _roam(
 
 
 def _echoes(cross_sections_m2: Floats) -> NDArray[np.complex128]:
-    return np.sqrt(cross_sections_m2 / (4 * np.pi)).astype(np.complex128)
+    return np.asarray(np.sqrt(cross_sections_m2 / (4 * np.pi)), np.complex128)

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.arrays import Floats
 from csiwatch.blas import one_blas_thread
 from csiwatch.compiled import kernel
 from csiwatch.errors import InputError
 from csiwatch.recording import Recording, Source
-from csiwatch.simulation.room import Floats, complex_normal
+from csiwatch.simulation.room import complex_normal
 
 RATE_RANGE_HZ = (1.0, 5000.0)
 _BLOCK_PACKETS = 2048

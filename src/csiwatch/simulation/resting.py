@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from csiwatch.arrays import Floats
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
 from csiwatch.simulation import body
@@ -14,7 +15,7 @@ from csiwatch.simulation.actions import SEATED, through_poses
 from csiwatch.simulation.body import HANDS, TRUNK, Person
 from csiwatch.simulation.breath import USUAL_DEPTH_MM, draw_breath
 from csiwatch.simulation.radio import draw_radio
-from csiwatch.simulation.room import Floats, Room, draw_room
+from csiwatch.simulation.room import Room, draw_room
 from csiwatch.simulation.scenarios import check_duration, clutter, random_stream
 from csiwatch.simulation.scene import Movement, Scene, TimeInRoom
 from csiwatch.simulation.walking import walk

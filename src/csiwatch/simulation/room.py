@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.arrays import Floats
 from csiwatch.errors import InputError
-
-Floats = NDArray[np.float64]
 
 DISTANCE_RANGE_M = (1.0, 20.0)
 _ANTENNA_HEIGHT_M = 1.0

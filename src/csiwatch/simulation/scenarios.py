@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from csiwatch.arrays import Floats
 from csiwatch.errors import InputError
 from csiwatch.intervals import Interval
 from csiwatch.simulation import body
@@ -14,7 +15,7 @@ from csiwatch.simulation.body import Person
 from csiwatch.simulation.channel import Mover
 from csiwatch.simulation.clutter import roaming_robot, running_fan
 from csiwatch.simulation.radio import draw_radio
-from csiwatch.simulation.room import Floats, Room, draw_room
+from csiwatch.simulation.room import Room, draw_room
 from csiwatch.simulation.scene import Movement, Scene
 from csiwatch.simulation.walking import walk
 

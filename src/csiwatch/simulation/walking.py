@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from csiwatch.arrays import Floats
 from csiwatch.intervals import Interval
 from csiwatch.simulation import body
 from csiwatch.simulation.body import FORWARD, LEFT, UP, Person
-from csiwatch.simulation.room import Floats
 
 _SPEEDING_UP_S = 0.5
 _SLOWING_DOWN_S = 0.7

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.formats.tables.blocks import Block, from_lists
-from csiwatch.formats.tables.cells import FEWEST_SUBCARRIERS, Group, lists
+from csiwatch.formats.tables.cells import FEWEST_CSI_VALUES, Group, lists
 from csiwatch.formats.tables.columns import Columns
 
 _MOST_THREADS = 4  # more would wait for the one that stores the rows
@@ -78,7 +78,7 @@ def _lists(cells: Any) -> Iterable[Group]:
         return lists(cells.to_pylist())
     offsets, values = _vector(cells.offsets).astype(np.intp), _single(_vector(cells.values))
     sizes, groups = np.diff(offsets), []
-    for size in np.unique(sizes[sizes >= FEWEST_SUBCARRIERS]).tolist():
+    for size in np.unique(sizes[sizes >= FEWEST_CSI_VALUES]).tolist():
         rows = np.flatnonzero(sizes == size)
         windows = np.lib.stride_tricks.sliding_window_view(values, size)
         groups.append(Group(rows, windows[offsets[rows]]))

@@ -20,7 +20,7 @@ from csiwatch.formats.datasets.names import (
 from csiwatch.formats.datasets.origins import address_of, number_boards
 from csiwatch.formats.records import MOST_NODES
 from csiwatch.formats.senders import sender_name
-from csiwatch.formats.tables.cells import Row, number, numbers, seconds
+from csiwatch.formats.tables.cells import Cells, number, numbers, seconds
 
 LABELS = ("node", "sender", "transmitter", "label")
 """A sender has an address, and a transmitter only a name."""
@@ -32,7 +32,7 @@ _MOST_COLUMNS = 16
 _MOST_LABELS = 10_000
 
 
-def find_beside(names: list[str], body: Sequence[Row], others: Iterable[int]) -> dict[str, int]:
+def find_beside(names: list[str], body: Sequence[Cells], others: Iterable[int]) -> dict[str, int]:
     """Which of the `others` columns are of use, as `rssi`, a clock's name, or one of `LABELS`."""
     beside: dict[str, int] = {}
     boards: list[tuple[int, int]] = []

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from csiwatch.formats.datasets.names import SUMMARY
-from csiwatch.formats.tables.cells import Group, Row, lists, numbers
+from csiwatch.formats.tables.cells import Cells, Group, lists, numbers
 from csiwatch.formats.tables.columns import Columns
 from csiwatch.formats.tables.header import count_numbers
 
@@ -34,12 +34,12 @@ class Sheet(NamedTuple):
     """
 
     format: str
-    head: Iterable[Row]
+    head: Iterable[Cells]
     keys: list[str] | None
     blocks: Callable[[Columns], Iterator[Block]]
 
 
-def from_rows(rows: Sequence[Row], columns: Columns) -> Block:
+def from_rows(rows: Sequence[Cells], columns: Columns) -> Block:
     """Empty rows and repeats of the header are no rows."""
     header, skipped = columns.header.row, Counter[str]()
     rows = [row for row in rows if not header or row != header]
@@ -83,7 +83,7 @@ def from_lists(parts: Sequence[Iterable[Group]]) -> Iterator[Group]:
                 yield Group(both, one.values[mine] + 1j * other.values[its])
 
 
-def _csi(rows: list[Row], columns: Columns, extra: int) -> Iterable[Group]:
+def _csi(rows: list[Cells], columns: Columns, extra: int) -> Iterable[Group]:
     if columns.listed:
         return from_lists([lists([row[column] for row in rows]) for column in columns.csi])
     first, last = columns.csi.flat[0], columns.csi.flat[-1]
@@ -92,7 +92,7 @@ def _csi(rows: list[Row], columns: Columns, extra: int) -> Iterable[Group]:
     return [Group(np.arange(len(rows)), values)]
 
 
-def _had_csi(row: Row, columns: Columns) -> bool:
+def _had_csi(row: Cells, columns: Columns) -> bool:
     if len(row) == columns.width and columns.listed:
         return row[columns.csi[0]] not in (None, "", "[]", [])
     return count_numbers(row[:64]) > 0

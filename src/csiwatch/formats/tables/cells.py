@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from csiwatch.formats.captures.boards import RUVIEW, RUVIEW_HEADER
 
-Row = Sequence[Any]
+Cells = Sequence[Any]
 """Cells: text, or the numbers, lists and `None` of a format that has types."""
 
-FEWEST_SUBCARRIERS = 8
+FEWEST_CSI_VALUES = 8
 
 _HEX = re.compile(r"(?:0x)?((?:[0-9a-fA-F]{2}){48,})")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{64,}={0,2}")
@@ -55,7 +55,7 @@ def _spelled_number(cell: str) -> complex:
     return np.nan
 
 
-def numbers(rows: Sequence[Row], dtype: type[np.inexact[Any]]) -> NDArray[Any]:
+def numbers(rows: Sequence[Cells], dtype: type[np.inexact[Any]]) -> NDArray[Any]:
     """Rows of one length as a matrix, with NaN for cells that are no number."""
     with np.errstate(over="ignore"):
         with suppress(TypeError, ValueError):
@@ -105,7 +105,7 @@ def items(cell: Any) -> NDArray[Any] | None:
         with suppress(TypeError, ValueError, OverflowError), np.errstate(over="ignore"):
             return _if_many(np.array(cell, np.float32))
         cell = str(cell)
-    if not isinstance(cell, str) or len(cell) < 2 * FEWEST_SUBCARRIERS - 1 or _is_broken(cell):
+    if not isinstance(cell, str) or len(cell) < 2 * FEWEST_CSI_VALUES - 1 or _is_broken(cell):
         return None
     values = numbers([cell.translate(_BETWEEN_ITEMS).split()], np.complex64)[0]
     if 2 * np.isnan(values).sum() >= len(values):
@@ -165,7 +165,7 @@ def _is_broken(text: str) -> bool:
 
 
 def _if_many(values: NDArray[Any]) -> NDArray[Any] | None:
-    return values if values.size >= FEWEST_SUBCARRIERS and values.ndim <= 4 else None
+    return values if values.size >= FEWEST_CSI_VALUES and values.ndim <= 4 else None
 
 
 def _nested(values: NDArray[Any], text: str) -> NDArray[Any]:

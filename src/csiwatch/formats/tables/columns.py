@@ -21,7 +21,7 @@ from csiwatch.formats.datasets.names import (
 )
 from csiwatch.formats.tables import esp32_rows
 from csiwatch.formats.tables.beside import find_beside
-from csiwatch.formats.tables.cells import FEWEST_SUBCARRIERS, Row, items, numbers
+from csiwatch.formats.tables.cells import FEWEST_CSI_VALUES, Cells, items, numbers
 from csiwatch.formats.tables.header import INDEX, Header, plain_name
 
 _BOOKKEEPING = re.compile(
@@ -73,7 +73,7 @@ def find_columns(header: Header, *, variable: str | None) -> Columns:
         groups = {}
         rest, beside = _unnamed(header.sample, body, values.real, scalars)
     if not groups:
-        if len(rest) < FEWEST_SUBCARRIERS:
+        if len(rest) < FEWEST_CSI_VALUES:
             raise InputError("it is a table, but has too few columns of numbers to be CSI")
         groups = {"": rest}
     samples = {
@@ -90,7 +90,7 @@ def find_columns(header: Header, *, variable: str | None) -> Columns:
     return Columns(header, name, csi, False, bool(np.nan_to_num(values[:, csi].imag).any()), beside)
 
 
-def _list_columns(body: list[Row], candidates: list[int]) -> dict[int, list[NDArray[Any]]]:
+def _list_columns(body: list[Cells], candidates: list[int]) -> dict[int, list[NDArray[Any]]]:
     """The columns whose cells hold many numbers, each with those of its cells."""
     found = {at: [it for row in body if (it := items(row[at])) is not None] for at in candidates}
     return {at: cells for at, cells in found.items() if 10 * len(cells) >= len(body)}
@@ -101,11 +101,11 @@ def _groups(names: list[str], columns: list[int]) -> dict[str, list[int]]:
     groups: dict[str, list[int]] = defaultdict(list)
     for column in columns:
         groups[INDEX.sub("#", names[column])].append(column)
-    return {name: group for name, group in groups.items() if len(group) >= FEWEST_SUBCARRIERS}
+    return {name: group for name, group in groups.items() if len(group) >= FEWEST_CSI_VALUES}
 
 
 def _unnamed(
-    sample: list[Row], body: list[Row], values: NDArray[np.float32], scalars: list[int]
+    sample: list[Cells], body: list[Cells], values: NDArray[np.float32], scalars: list[int]
 ) -> tuple[list[int], dict[str, int]]:
     """The CSI of a table without a header, and the columns beside it."""
     names = [""] * values.shape[1]

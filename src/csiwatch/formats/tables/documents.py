@@ -12,7 +12,7 @@ import numpy as np
 from csiwatch.errors import InputError
 from csiwatch.formats.datasets.containers import Variable
 from csiwatch.formats.tables.blocks import Block, Sheet, from_rows
-from csiwatch.formats.tables.cells import Row
+from csiwatch.formats.tables.cells import Cells
 from csiwatch.formats.tables.columns import Columns
 
 Record = dict[str, Any]
@@ -63,7 +63,7 @@ def keys_of(found: list[Record]) -> list[str]:
     return [*dict.fromkeys(chain.from_iterable(found[:HEAD_RECORDS]))][:_MOST_KEYS] or [""]
 
 
-def rows_of(found: list[Record], keys: list[str]) -> Iterator[Row]:
+def rows_of(found: list[Record], keys: list[str]) -> Iterator[Cells]:
     return ([*map(record.get, keys)] for record in found)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from csiwatch.formats.datasets.names import AMPLITUDE, RAW_CSI
-from csiwatch.formats.tables.cells import FEWEST_SUBCARRIERS, Row, items, number
+from csiwatch.formats.tables.cells import FEWEST_CSI_VALUES, Cells, items, number
 
 INDEX = re.compile(r"(?:(?<![a-z0-9])-)?[0-9]+")
 """The numbers by which the names in a group of columns differ."""
@@ -29,22 +29,22 @@ class Header(NamedTuple):
     """
 
     names: list[str]
-    row: Row
+    row: Cells
     first_row: int
-    sample: list[Row]
-    top: list[Row]
+    sample: list[Cells]
+    top: list[Cells]
 
 
-def find_header(rows: Iterable[Row], keys: Sequence[str] | None) -> Header | None:
+def find_header(rows: Iterable[Cells], keys: Sequence[str] | None) -> Header | None:
     """`None` if the rows are no table of many numbers. `keys` are names that the format gives."""
-    head: list[Row] = []
+    head: list[Cells] = []
     counts: list[int] = []
     packets: list[int] = []
     total = 0
     for at, row in enumerate(rows):
         head.append(row)
         counts.append(count := count_numbers(row))
-        if count >= FEWEST_SUBCARRIERS and (keys or 3 * count > len(row)):
+        if count >= FEWEST_CSI_VALUES and (keys or 3 * count > len(row)):
             packets.append(at)
             total += count
         enough = total > _SAMPLE_NUMBERS and len(packets) >= _FEWEST_SAMPLE_ROWS
@@ -68,7 +68,7 @@ def find_header(rows: Iterable[Row], keys: Sequence[str] | None) -> Header | Non
     return header
 
 
-def count_numbers(row: Row) -> int:
+def count_numbers(row: Cells) -> int:
     """Those in lists included."""
     others = [cell for cell in row if (value := number(cell)) != value]
     return len(row) - len(others) + sum(it.size for it in map(items, others) if it is not None)
@@ -78,16 +78,16 @@ def plain_name(cell: Any) -> str:
     return _HUMP.sub("_", str(cell)).lower().replace("#", "").strip()
 
 
-def _numbers_the_columns(row: Row) -> bool:
+def _numbers_the_columns(row: Cells) -> bool:
     """As pandas does for columns without names, of which some may have been left out."""
     values = np.array([*map(number, row)]).real
     values = values[np.isfinite(values)]
-    if len(values) < FEWEST_SUBCARRIERS or len({*values}) < len(values) or (values % 1).any():
+    if len(values) < FEWEST_CSI_VALUES or len({*values}) < len(values) or (values % 1).any():
         return False
     return bool(np.isin(np.diff(values), (1, 2, 3, 4)).mean() > 0.85)
 
 
-def _fitted(names: list[str], row: Row) -> list[str]:
+def _fitted(names: list[str], row: Cells) -> list[str]:
     """A name for each cell of the row, or none if these names are not its header."""
     if abs(len(names) - len(row)) > 1:
         blank = [""] * (not row[-1] and bool(names and names[-1]))
@@ -100,7 +100,7 @@ def _fitted(names: list[str], row: Row) -> list[str]:
 def _stretched(names: list[str], width: int) -> list[str]:
     """Where one name stands for all the values, or where rows differ in how many they have."""
     stems = [INDEX.sub("#", name) for name in names]
-    groups = [stem for stem, count in Counter(stems).items() if count >= FEWEST_SUBCARRIERS]
+    groups = [stem for stem, count in Counter(stems).items() if count >= FEWEST_CSI_VALUES]
     if len(names) > 1 and not groups:
         groups = [stem for stem in stems if RAW_CSI.search(stem) or AMPLITUDE.search(stem)][-1:]
     if len(groups) != 1 or not groups[0]:
@@ -109,4 +109,4 @@ def _stretched(names: list[str], width: int) -> list[str]:
     count = width - len(names) + end - start
     stem = groups[0] if "#" in groups[0] else groups[0] + "_#"
     values = [stem.replace("#", str(index), 1) for index in range(count)]
-    return names[:start] + values + names[end:] if count >= FEWEST_SUBCARRIERS else []
+    return names[:start] + values + names[end:] if count >= FEWEST_CSI_VALUES else []

@@ -15,7 +15,7 @@ from csiwatch.formats.datasets.names import SUMMARY
 from csiwatch.formats.tables.arrow import from_batch, read_blocks
 from csiwatch.formats.tables.beside import LABELS
 from csiwatch.formats.tables.blocks import MOST_SUMMARY_ROWS, Block, Sheet, from_rows
-from csiwatch.formats.tables.cells import Row
+from csiwatch.formats.tables.cells import Cells
 from csiwatch.formats.tables.columns import Columns
 from csiwatch.formats.tables.header import count_numbers
 
@@ -86,7 +86,7 @@ def _separator(lines: list[str]) -> str | None:
     return max(present, key=worth, default=None) if len(present) != 1 else present[0]
 
 
-def _split(line: str, separator: str) -> Row:
+def _split(line: str, separator: str) -> Cells:
     """Each line on its own, so that a quote which is never closed costs no other row."""
 
     def quoted(match: re.Match[str]) -> str:

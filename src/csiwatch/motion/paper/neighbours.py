@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csiwatch.compiled import kernel
-from csiwatch.motion.paper.merging import Run, merge_8, merge_16, sort_8
+from csiwatch.motion.paper.merging import SortedRun, merge_8, merge_16, sort_8
 from csiwatch.motion.paper.selection import sorting_network
 
 _BLOCK = 1024  # packets whose distances stay in the first-level cache
@@ -194,12 +194,12 @@ def _squared_length(x: np.float32, y: np.float32, plus: np.float32) -> np.int32:
 
 
 @kernel(inline=True)
-def _load(runs: NDArray[np.int32], run: int | np.uintp, i: int) -> Run:
+def _load(runs: NDArray[np.int32], run: int | np.uintp, i: int) -> SortedRun:
     return _load_half(runs, run, i) + _load_half(runs, run, i + _UPPER)
 
 
 @kernel(inline=True)
-def _load_half(runs: NDArray[np.int32], run: int | np.uintp, i: int) -> Run:
+def _load_half(runs: NDArray[np.int32], run: int | np.uintp, i: int) -> SortedRun:
     n = _LANES
     first = runs[run, i], runs[run, i + n], runs[run, i + 2 * n], runs[run, i + 3 * n]
     rest = runs[run, i + 4 * n], runs[run, i + 5 * n], runs[run, i + 6 * n], runs[run, i + 7 * n]
@@ -207,12 +207,12 @@ def _load_half(runs: NDArray[np.int32], run: int | np.uintp, i: int) -> Run:
 
 
 @kernel(inline=True)
-def _store(runs: NDArray[np.int32], run: int | np.uintp, i: int, values: Run) -> None:
+def _store(runs: NDArray[np.int32], run: int | np.uintp, i: int, values: SortedRun) -> None:
     _store_half(runs, run, i, values[:8])
     _store_half(runs, run, i + _UPPER, values[8:])
 
 
 @kernel(inline=True)
-def _store_half(runs: NDArray[np.int32], run: int | np.uintp, i: int, values: Run) -> None:
+def _store_half(runs: NDArray[np.int32], run: int | np.uintp, i: int, values: SortedRun) -> None:
     for place in range(_HALF):
         runs[run, i + place * _LANES] = values[place]
