@@ -50,7 +50,7 @@ _HOMES = {
     "segment": "offline",
     "stream": "formats",
 }
-_PACKAGES = ("batch", "evaluation", "formats", "live", "motion", "plots", "signal", "simulation")
+_PACKAGES = ("batch", "evaluation", "formats", "motion", "plots", "signal", "simulation")
 
 
 def __getattr__(name: str) -> object:
