@@ -38,8 +38,6 @@ class Pipeline:
     Attributes:
         state: `waiting`, `still`, `motion` or `lost`.
         loss: Why the signal is lost, while it is.
-        first_time: The start of the stream, on its clock.
-        last_time: Its end so far.
         source: That of the latest chunk.
 
     Example:
@@ -69,7 +67,7 @@ class Pipeline:
     ) -> None:
         self.state: State = "waiting"
         self.loss: str | None = None
-        self.first_time, self.last_time, self.source = math.inf, -math.inf, Source()
+        self.source = Source()
         self._link = link
         self._gaps: list[Interval] = []
         self._segmenter = Segmenter(
@@ -84,6 +82,16 @@ class Pipeline:
     def score(self) -> float:
         """The latest motion score; 1 is the threshold."""
         return self._segmenter.score
+
+    @property
+    def first_time(self) -> float:
+        """The start of the stream, on its clock."""
+        return self._segmenter.first_time
+
+    @property
+    def last_time(self) -> float:
+        """Its end so far."""
+        return self._segmenter.last_time
 
     def set_sensitivity(self, sensitivity: float) -> None:
         """For the packets that are judged from now on."""
@@ -117,7 +125,6 @@ class Pipeline:
     def push(self, chunk: Chunk) -> list[Event]:
         """Take the next packets, or a silence, and return the events that are now certain."""
         if isinstance(chunk, Silence):
-            self.first_time, self.last_time = min(self.first_time, chunk.until), chunk.until
             events = [*self._report(self._segmenter.advance(chunk.until))]
             if self._segmenter.is_silent:
                 events += self._lose(self.heard_until, _GAP)
@@ -126,10 +133,8 @@ class Pipeline:
         if not len(chunk):
             return []
         ended = self._segmenter.push(chunk)
-        start, self.last_time = float(chunk.times[0]), float(chunk.times[-1])
-        self.first_time = min(self.first_time, start)
         if self._back_at is None:
-            self._back_at = start
+            self._back_at = float(chunk.times[0])
         if self._cutter:
             self._cutter.add(chunk)
         if self._onsets:

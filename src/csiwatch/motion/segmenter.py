@@ -43,6 +43,8 @@ class Segmenter:
     Attributes:
         score: The latest motion score; 1 is the threshold.
         heard_until: The time of the latest packet that carried new CSI, or None.
+        first_time: The start of the stream, on its clock.
+        last_time: Its end so far.
 
     Example:
         >>> from csiwatch.simulation import Home
@@ -70,7 +72,7 @@ class Segmenter:
         self._averager = FrameAverager(FEWEST_SUBCARRIERS, tuning)
         self._run: Run | None = None
         self.sensitivity = sensitivity
-        self._first_time, self._last_time = math.inf, -math.inf
+        self.first_time, self.last_time = math.inf, -math.inf
         self._last_packet = -math.inf
         self._judged_any = False
         self._seen_until = -math.inf
@@ -107,16 +109,16 @@ class Segmenter:
         """No new interval will start before this time, and the open one will not end before it."""
         if self._run:
             return self._run.settled_until
-        return min(self._averager.open_since, self._last_time)
+        return min(self._averager.open_since, self.last_time)
 
     @property
     def is_silent(self) -> bool:
         """Whether the clock has advanced so far beyond the last packet that this is a gap."""
-        return self._last_time - max(self._last_packet, self._first_time) > GAP_S
+        return self.last_time - max(self._last_packet, self.first_time) > GAP_S
 
     def advance(self, time: float) -> list[Interval]:
         """The stream's clock has reached `time` without a packet. A gap ends any open interval."""
-        self._first_time, self._last_time = min(self._first_time, time), max(self._last_time, time)
+        self.first_time, self.last_time = min(self.first_time, time), max(self.last_time, time)
         return self.interrupt() if self.is_silent else []
 
     def push(self, chunk: Recording) -> list[Interval]:
@@ -129,13 +131,13 @@ class Segmenter:
         if csi.shape[1] != self._averager.form.subcarriers:
             found += self.interrupt()
             self._averager = FrameAverager(csi.shape[1], self._tuning)
-        self._first_time = min(self._first_time, times.item(0))
-        self._last_time = self._last_packet = times.item(-1)
+        self.first_time = min(self.first_time, times.item(0))
+        self.last_time = self._last_packet = times.item(-1)
         step = max(1, _BLOCK_VALUES * len(csi) // csi.size)
         for start in range(0, len(csi), step):
             block = slice(start, start + step)
             found += self._take(self._averager.push(csi[block], times[block]))
-        if self._silence_until(min(self._averager.open_since, self._last_time)):  # blank or frozen
+        if self._silence_until(min(self._averager.open_since, self.last_time)):  # blank or frozen
             found += self._end_run()
         return found
 
@@ -147,7 +149,7 @@ class Segmenter:
     def finish(self) -> list[Interval]:
         """Judge the end of the input. Raises `InputError` if none of it could be judged."""
         found = self.interrupt()
-        duration = max(0.0, self._last_time - self._first_time)
+        duration = max(0.0, self.last_time - self.first_time)
         if duration < LEAST_OBSERVED_S:
             raise InputError(
                 f"too short to judge: {duration:.2f} s of CSI, "
@@ -155,7 +157,7 @@ class Segmenter:
             )
         if not self._judged_any:
             raise InputError(f"nothing to judge: the CSI is blank or never changes, or {SPARSE}")
-        if gap := self._silence_until(self._last_time):
+        if gap := self._silence_until(self.last_time):
             self._note_gap(gap)
         return found
 
@@ -165,10 +167,10 @@ class Segmenter:
                 f"finding motion needs at least {FEWEST_SUBCARRIERS} subcarriers, "
                 f"and this CSI has {chunk.csi.shape[1]}"
             )
-        if chunk.times[0] < self._last_time:
+        if chunk.times[0] < self.last_time:
             raise InputError(
                 f"chunks must share one clock, but this one starts at {chunk.times[0]:g} s "
-                f"and the last ended at {self._last_time:g} s"
+                f"and the last ended at {self.last_time:g} s"
             )
 
     def _take(self, frames: Frames | None) -> list[Interval]:
@@ -191,7 +193,7 @@ class Segmenter:
         return found
 
     def _silence_until(self, time: float) -> Interval | None:
-        since = self._first_time if self.heard_until is None else self.heard_until
+        since = self.first_time if self.heard_until is None else self.heard_until
         return Interval(since, time) if time - since > GAP_S else None
 
     def _end_run(self) -> list[Interval]:
