@@ -200,3 +200,9 @@ def test_resampling_a_file_without_a_clock_gives_advice_that_can_be_followed(tmp
     with pytest.raises(InputError, match=r"with rate= to read\(\), and resample"):
         signal.resample(path, 50)
     assert len(signal.resample(csiwatch.read(path, rate=100), 50)) == 101
+
+
+def test_a_receiver_with_20_db_more_noise_has_amplitudes_a_tenth_as_large():
+    weak = csiwatch.Recording(np.full((5, 30), 400 + 300j), rate=100, rssi=np.full(5, -90))
+    usual, noisy = (signal.amplitude(weak, scaled=True, noise_dbm=it).csi for it in (-92, -72))
+    np.testing.assert_allclose(noisy, usual / 10, rtol=0.01)

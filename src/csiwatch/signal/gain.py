@@ -36,19 +36,12 @@ def unit_mean(amplitudes: NDArray[np.floating]) -> NDArray[np.float32]:
     return scaled
 
 
-@kernel(inline=True)
-def scale_row(rows: NDArray[np.float32], row: int) -> bool:
-    """`unit_mean` of one row, in place. False if it became zeros."""
-    total = np.float32(0)
-    for k in range(rows.shape[1]):
-        total += rows[row, k]
-    usable, factor = bool(0 < total < np.inf), np.float32(rows.shape[1]) / total
-    for k in range(rows.shape[1]):
-        rows[row, k] = rows[row, k] * factor if usable else np.float32(0)
-    return usable
-
-
 @kernel(vectorised=True)
 def _scale_rows(rows: NDArray[np.float32]) -> None:
     for row in range(len(rows)):
-        scale_row(rows, row)
+        total = np.float32(0)
+        for k in range(rows.shape[1]):
+            total += rows[row, k]
+        usable, factor = 0 < total < np.inf, np.float32(rows.shape[1]) / total
+        for k in range(rows.shape[1]):
+            rows[row, k] = rows[row, k] * factor if usable else np.float32(0)
