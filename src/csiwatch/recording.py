@@ -40,6 +40,8 @@ class Source:
     """Sentences about choices and repairs that a user should hear of."""
     start_unix: float | None = None
     """Wall-clock time of second 0, where the source has it."""
+    carrier_hz: float | None = None
+    """The frequency of the channel, where the capture states it."""
 
 
 class Recording:
@@ -58,7 +60,7 @@ class Recording:
             where a file does not show them. `read` leaves out null, guard and junk subcarriers.
         rssi: `[packet]`, received power in dBm, with NaN for a packet without it; or None.
         source: Its `format`, the chosen `sender`, the packets of all `senders`, what was `skipped`
-            by cause, `notes` for the user, and `start_unix`.
+            by cause, `notes` for the user, `start_unix` and `carrier_hz`.
 
     Example:
         >>> Recording(np.ones((200, 52)), rate=100).csi.shape

@@ -327,3 +327,34 @@ def test_picoscenes_of_2025_has_its_own_clock_and_the_date(read_bytes):
     recording = read_bytes(*frames)
     assert_array_equal(recording.times, np.arange(20) / 50)
     assert recording.source.start_unix == 1.76e9
+
+
+@pytest.mark.parametrize(
+    ("variant", "megahertz"),
+    [("esp-csi", 2437), ("tool", 2437), ("radar", 2437), ("base64", 2437), ("c6", 2447)],
+)
+def test_an_esp32_line_states_its_channel(read_bytes, variant, megahertz):
+    pairs = random_csi(1, 64, 1, 1).ravel()
+    assert read_bytes(e.esp32(pairs, 0, variant=variant)).source.carrier_hz == megahertz * 1e6
+
+
+def test_the_carrier_is_that_of_the_packets_that_are_read(read_bytes):
+    channels = [2437, 5180, 5180, 5180]
+    packets = zip(random_csi(4, 56, 2, 1), range(0, 40_000, 10_000), channels, strict=True)
+    records = (e.atheros(csi, clock, channel=channel) for csi, clock, channel in packets)
+    assert read_bytes(*records).source.carrier_hz == 5.18e9
+
+
+@pytest.mark.parametrize(
+    ("format", "carrier_hz"),
+    [("nexmon", 2.437e9), ("picoscenes", 2.412e9), ("intel5300", None), ("feitcsi", None)],
+)
+def test_the_carrier_is_known_only_where_a_capture_states_it(read_bytes, format, carrier_hz):
+    header, records, _ = e.records(format, [0, 10_000])
+    assert read_bytes(header, *records).source.carrier_hz == carrier_hz
+
+
+@pytest.mark.parametrize("fork", [False, True])
+def test_the_carrier_of_nexmon_at_5_ghz(read_bytes, fork):
+    payload = e.nexmon(random_csi(1, len(VHT80), 1, 1).ravel(), VHT80, bins=256, fork=fork)
+    assert read_bytes(e.pcap_header(), e.pcap_record(payload, 0)).source.carrier_hz == 5.21e9

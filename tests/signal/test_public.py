@@ -11,6 +11,7 @@ import csiwatch
 from benchmarks.signals import hurried, lap_checks, true_approach
 from benchmarks.speed.signals import PAIRS
 from csiwatch import InputError, Recording, signal
+from csiwatch.formats import write
 from csiwatch.simulation import Home, trial
 from tests.signal import naive
 
@@ -206,3 +207,16 @@ def test_a_receiver_with_20_db_more_noise_has_amplitudes_a_tenth_as_large():
     weak = csiwatch.Recording(np.full((5, 30), 400 + 300j), rate=100, rssi=np.full(5, -90))
     usual, noisy = (signal.amplitude(weak, scaled=True, noise_dbm=it).csi for it in (-92, -72))
     np.testing.assert_allclose(noisy, usual / 10, rtol=0.01)
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".mat"])
+def test_speed_uses_the_channel_that_a_capture_states(tmp_path, suffix):
+    text = b"".join(Home(0, radio="esp32").walk(0).capture())
+    (tmp_path / "6.csv").write_bytes(text)
+    (tmp_path / "36.csv").write_bytes(text.replace(b",-95,0,6,0,", b",-95,0,36,0,"))
+    low, high = signal.speed(tmp_path / "6.csv"), signal.speed(tmp_path / "36.csv")
+    assert (low.carrier_hz, high.carrier_hz) == (2.437e9, 5.18e9)
+    assert high.values.max() == pytest.approx(low.values.max() * 2437 / 5180)
+    assert high.values.any()
+    write(converted := tmp_path / f"36{suffix}", csiwatch.read(tmp_path / "36.csv"))
+    assert signal.speed(converted).carrier_hz == 5.18e9

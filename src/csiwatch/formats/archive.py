@@ -34,13 +34,15 @@ def write(path: str | PathLike[str], recording: Recording) -> None:
     suffix = check_suffix(path)
     if suffix == ".mat" and recording.csi.nbytes > _LARGEST_MAT_BYTES:
         raise InputError(f"{path}: a .mat file holds at most 2 GiB; write .npz instead")
+    source = asdict(recording.source)
     found = {
         VERSION_NAME: _VERSION,
         "csi": recording.csi,
         "times": recording.times,
         "subcarriers": recording.subcarriers,
         "rssi": recording.rssi,
-        "source": json.dumps(asdict(recording.source)),
+        "carrier_hz": source.pop("carrier_hz"),  # 0.1.0 refuses a source with other keys
+        "source": json.dumps(source),
     }
     arrays: dict[str, Any] = {name: value for name, value in found.items() if value is not None}
     with replacing(path) as partial, partial.open("wb") as file:
@@ -78,7 +80,9 @@ class ArchiveFile:
         try:
             self._csi, self._times = variables["csi"], variables["times"].flat()
             source = Source(**json.loads("".join(variables["source"].flat())))
-            self._source = replace(source, notes=tuple(source.notes))
+            (carrier,) = variables["carrier_hz"].flat() if "carrier_hz" in variables else [0]
+            carrier_hz = float(carrier) or None
+            self._source = replace(source, notes=tuple(source.notes), carrier_hz=carrier_hz)
         except (KeyError, TypeError, ValueError):
             raise InputError("its csi, times or source is missing or damaged") from None
         if self._csi.shape[:1] != self._times.shape or not self._csi.size:

@@ -26,6 +26,7 @@ class Framer:
         self.format = format
         self.clock = Clock(wraps=format.wraps)
         self.start_unix: float | None = None
+        self.first_header = b""
         self._state = np.zeros(r.STATE_SIZE, np.int64)
         self.header = format.preamble(head, self._state)
         self._buffer: bytes | memoryview = b""
@@ -79,6 +80,7 @@ class Framer:
         rows = self._scan(data, final)
         if not self._begun and len(rows):
             self._begun = True
+            self.first_header = bytes(self._buffer[rows[0, r.START] : rows[0, r.VALUES]])
             unix = self.format.wall_clock(bytes(self._buffer), rows[0])
             self.start_unix = unix if unix and unix > _YEAR_2001 else None
         whole = len(rows)

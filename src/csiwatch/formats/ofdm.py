@@ -26,3 +26,10 @@ def by_count(count: int, *, high_efficiency: bool = False) -> Integers | None:
     """The subcarriers of a frame that uses `count` of them, if there is such a frame."""
     frames = (HE20, HE40, HE80, HE160) if high_efficiency else (LEGACY, HT20, HT40, VHT80, VHT160)
     return next((used for used in frames if len(used) == count), None)
+
+
+def megahertz_of(channel: int) -> int:
+    """The centre of a channel at 2.4 or 5 GHz; 0 if there is none of that number."""
+    if 1 <= channel <= 14:
+        return 2484 if channel == 14 else 2407 + 5 * channel
+    return 5000 + 5 * channel if 32 <= channel <= 177 else 0

@@ -92,6 +92,7 @@ class Format:
         proof: What must occur in the bytes, where one header could be chance.
         preamble: The file's header, given its first bytes. It may fill the settings of a state.
         wall_clock: The Unix time of a row, if the record has it.
+        megahertz: The channel's frequency, from the first record's header or the chosen layout.
         unreadable: What the records counted as `UNREADABLE` are.
     """
 
@@ -107,6 +108,7 @@ class Format:
     proof: re.Pattern[bytes] | None = None
     preamble: Callable[[bytes, Integers], bytes] = lambda head, state: b""
     wall_clock: Callable[[bytes, Integers], float | None] = lambda data, row: None
+    megahertz: Callable[[bytes, int], int] = lambda header, layout: 0
     unreadable: str = "records of an unknown layout"
 
 

@@ -42,6 +42,7 @@ class Selection:
         self._target = layouts[self._code]
         self.subcarriers = self._target.subcarriers
         self._mixes_widths = False
+        self._megahertz: int | None = None
         self._pacer = Pacer()
 
     def reads_as(self, other: "Selection") -> bool:
@@ -97,6 +98,8 @@ class Selection:
         notes = [*notes, *sender_notes(self.sender, senders), *framer.clock.notes()]
         if self._mixes_widths:
             notes.append("it mixes 20 and 40 MHz packets; subcarrier numbers are those of most")
+        if self._megahertz is None:
+            self._megahertz = self._format.megahertz(framer.first_header, self._code)
         return Source(
             self._format.name,
             sender_name(self.sender) if self.sender else None,
@@ -104,6 +107,7 @@ class Selection:
             skipped,
             tuple(notes),
             framer.start_unix,
+            1e6 * self._megahertz or None,
         )
 
     def _narrow(self, layout: Layout, target: Layout) -> Layout | None:

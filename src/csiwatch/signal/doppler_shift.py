@@ -34,7 +34,7 @@ class Speed(NamedTuple):
     values: Floats
     """`[time]`, in metres a second."""
     carrier_hz: float
-    """What was given, or assumed."""
+    """What was given, stated by the capture, or assumed."""
 
 
 def doppler(
@@ -103,8 +103,9 @@ def speed(
 
     Args:
         recording: A `Recording`, a path, or an array with `rate`.
-        carrier_hz: The channel's frequency, which most captures don't state. Without it, 2.437e9
-            is assumed for a radio like the ESP32 (one antenna, 40 MHz at most), else 5.32e9.
+        carrier_hz: The channel's frequency. ESP32, Nexmon, Atheros and PicoScenes captures state
+            it. For others, 2.437e9 is assumed for a radio like the ESP32 (one antenna, 40 MHz at
+            most), else 5.32e9, and that is logged.
 
     Example:
         >>> from csiwatch.simulation import trial
@@ -113,6 +114,7 @@ def speed(
         (0.0, True)
     """
     recording = whole(recording, **reading)
+    carrier_hz = recording.source.carrier_hz if carrier_hz is None else carrier_hz
     if carrier_hz is None:
         _, subcarriers, antennas, _ = recording.csi.shape
         is_small = antennas == 1 and subcarriers <= _MOST_LOW_BAND_SUBCARRIERS

@@ -93,4 +93,12 @@ def layout(code: int) -> Layout:
     return Layout(unpack, ofdm.by_count(tones), np.arange(tones), grid=channel)
 
 
-FORMAT = Format("atheros", find, scan, layout, fills=True, preamble=_preamble)
+FORMAT = Format(
+    "atheros",
+    find,
+    scan,
+    layout,
+    fills=True,
+    preamble=_preamble,
+    megahertz=lambda header, code: code >> 8,
+)

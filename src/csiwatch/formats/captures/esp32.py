@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from csiwatch.compiled import helper, kernel
+from csiwatch.formats import ofdm
 from csiwatch.formats import records as r
 from csiwatch.formats.captures import esp32_buffer
 from csiwatch.formats.captures.esp32_buffer import ASCENDING, FIRST_WORD, FLAGS_END
@@ -101,10 +102,7 @@ def _line_end(data: Bytes, at: int) -> int:
 @helper
 def _read_record(data: Bytes, start: int, end: int, fields: Integers, row: Integers) -> int:
     """Fill a row. Returns -1, or the reason why there is none."""
-    at = start + 8 + (u8(data, start + 8) == _QUOTE)
-    separator = u8(data, at)
-    at, sender = _read_address(data, at, min(end, at + r.LONGEST_HEADER), separator)
-    at, columns = _read_fields(data, at, end, separator, fields)
+    at, sender, columns = _read_header(data, start, end, fields)
     if (sender < 0) | (columns != _NEW_CHIPS) & ((columns < _ESP_CSI) | (columns > _RADAR)):
         return r.DAMAGED
     stated = fields[columns - (1 if columns == _CSI_TOOL else 2)]
@@ -137,6 +135,16 @@ def _read_record(data: Bytes, start: int, end: int, fields: Integers, row: Integ
     row[r.CLOCK] = fields[6 if columns == _NEW_CHIPS else 15] & 0xFFFFFFFF
     row[r.RSSI] = 100 * np.int8(fields[0])
     return -1
+
+
+@helper
+def _read_header(data: Bytes, start: int, end: int, fields: Integers) -> tuple[int, int, int]:
+    """Where the list starts, the sender, and how many `fields` lie between the two."""
+    at = start + 8 + (u8(data, start + 8) == _QUOTE)
+    separator = u8(data, at)
+    at, sender = _read_address(data, at, min(end, at + r.LONGEST_HEADER), separator)
+    at, columns = _read_fields(data, at, end, separator, fields)
+    return at, sender, columns
 
 
 @helper
@@ -252,6 +260,13 @@ def _wall_clock(data: bytes, row: Integers) -> float | None:
     return float(match[0]) if match else None
 
 
+def _megahertz(header: bytes, code: int) -> int:
+    data, fields = np.frombuffer(header + b"\n", np.uint8), np.zeros(_RADAR + 1, np.int64)
+    with np.errstate(over="ignore"):
+        _, _, columns = _read_header(data, 0, len(header), fields)
+    return ofdm.megahertz_of(int(fields[5 if columns == _NEW_CHIPS else 13]))
+
+
 FORMAT = Format(
     "esp32",
     find,
@@ -260,5 +275,6 @@ FORMAT = Format(
     text=True,
     fills=True,
     wall_clock=_wall_clock,
+    megahertz=_megahertz,
     unreadable="lines with amplitudes or phases in place of the raw values",
 )

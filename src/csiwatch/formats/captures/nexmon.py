@@ -204,6 +204,7 @@ FORMAT = Format(
     wraps=False,
     preamble=pcap.preamble,
     wall_clock=r.unix_clock,
+    megahertz=lambda header, code: ofdm.megahertz_of(header[-4]),  # the chanspec's low byte
     unreadable="datagrams whose size fits no known Nexmon header",
 )
 JOINED_FORMAT = replace(

@@ -154,5 +154,6 @@ FORMAT = Format(
     scan,
     _layout,
     wall_clock=_wall_clock,
+    megahertz=lambda header, code: code >> 32,
     unreadable="frames of an unknown device or version",
 )
