@@ -2,8 +2,6 @@ import os
 import subprocess
 import sys
 
-import pytest
-
 SCRIPT = """
 import sys
 import numpy as np
@@ -79,22 +77,14 @@ def test_numbas_public_cache_is_used_if_the_private_one_changes(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(
-    ("change", "is_quick"),
-    [("", True), ("from numba.core import codegen; codegen.JITCodeLibrary._finalized = 0", False)],
-)
-def test_helpers_take_their_callers_options_with_or_without_private_parts(
-    tmp_path, change, is_quick
-):
+def test_helpers_take_their_callers_options(tmp_path):
     (tmp_path / "job.py").write_text(
-        f"{change}\n"
         "import numpy as np\n"
-        "from csiwatch.compiled import _quick_helpers, helper, kernel\n"
+        "from csiwatch.compiled import helper, kernel\n"
         "tail = helper(lambda values: values[1:])\n"
         "share = helper(lambda values, whole: values[1] / whole)\n"
         "divide = kernel(allocates=False)(lambda values: share(values, 0))\n"
         "shorten = kernel()(lambda values: tail(values + 1))\n"
         "print(divide(np.ones(2)), *shorten(np.arange(3)), share([1, 6], 2))\n"
-        "print(bool(_quick_helpers()))"
     )
-    assert run(tmp_path / "job.py").stdout == f"inf 2 3 3.0\n{is_quick}\n"
+    assert run(tmp_path / "job.py").stdout == "inf 2 3 3.0\n"

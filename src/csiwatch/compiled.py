@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import lower_builtin, register_jitable
+from numba.extending import register_jitable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -58,70 +58,9 @@ def kernel(
 def helper(function: _Function) -> _Function:
     """Let kernels call a function, which becomes part of them and takes their options.
 
-    This compiles much faster than a kernel of its own. All its arguments must be given, by
-    position. Called from Python, it is plain Python.
+    This compiles much faster than a kernel of its own. Called from Python, it is plain Python.
     """
-    (_quick_helpers() or register_jitable(forceinline=True))(function)
-    return function
-
-
-@functools.cache
-def _quick_helpers() -> Callable[[Callable[..., Any]], None] | None:
-    """Like `register_jitable`; None if Numba's private parts are no longer what it builds on."""
-    try:
-        from numba.core.codegen import JITCodeLibrary
-        from numba.core.compiler import Flags, compile_extra
-        from numba.core.registry import cpu_target
-        from numba.core.targetconfig import ConfigStack
-        from numba.core.typing.templates import AbstractTemplate, infer_global
-
-        inspect.signature(compile_extra).bind(*range(7), library=None)
-        inspect.signature(JITCodeLibrary).bind("codegen", "name")
-        assert JITCodeLibrary._finalized is False
-    except (ImportError, AttributeError, TypeError, AssertionError):
-        return None
-
-    class Unfinished(JITCodeLibrary):  # type: ignore[misc]
-        """Numba would optimise a helper and make machine code of it, and again in each caller."""
-
-        def _optimize_final_module(self) -> None:
-            pass
-
-        def _finalize_final_module(self) -> None:
-            self._finalized = True
-
-    @functools.cache
-    def compile_as(function: Any, arguments: Any, allocates: bool, math: frozenset[str]) -> Any:
-        flags, target = Flags(), cpu_target.target_context
-        flags.nrt, flags.fastmath, flags.error_model = allocates, set(math), "numpy"
-        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-        flags.forceinline = True
-        library = Unfinished(target.codegen(), function.__name__)
-        return compile_extra(
-            target.typing_context, target, function, arguments, None, flags, {}, library=library
-        )
-
-    def for_caller(function: Any, arguments: Any) -> Any:
-        caller, arguments = ConfigStack().top(), tuple(map(numba.types.unliteral, arguments))
-        math = frozenset(caller.fastmath.flags if caller.fastmath else ())
-        return compile_as(function, arguments, caller.nrt, math)
-
-    def register(function: Callable[..., Any]) -> None:
-        class Typing(AbstractTemplate):  # type: ignore[misc]
-            key = staticmethod(function)
-
-            def generic(self, arguments: Any, keywords: Any) -> Any:
-                return None if keywords else for_caller(function, arguments).signature
-
-        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            compiled = for_caller(function, signature.args)
-            context.add_linking_libs([compiled.library])
-            return context.call_internal(builder, compiled.fndesc, signature, values)
-
-        infer_global(function, numba.types.Function(Typing))
-        lower_builtin(function, numba.types.VarArg(numba.types.Any))(lower)
-
-    return register
+    return cast(_Function, register_jitable(forceinline=True, no_cfunc_wrapper=True)(function))
 
 
 @functools.cache
