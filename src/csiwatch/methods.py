@@ -1,4 +1,4 @@
-"""The names of methods, and their checks. Commands import them before they load NumPy."""
+"""The names of methods and other choices, and their checks. Commands need them before NumPy."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -28,6 +28,10 @@ Finder = Callable[[Any], Iterable[Any]]
 
 CutAt = Literal["motion", "labels", "whole"]
 ClipKind = Literal["amplitude", "phase", "doppler"]
+EncoderName = Literal["auto", "light", "tffiid"]
+VerdictName = Literal["resident", "stranger", "undecided"]
+Mode = Literal["off", "home", "away"]
+"""What raises the alarm: nothing, a stranger, or motion."""
 
 
 COLLAR_S = 0.5

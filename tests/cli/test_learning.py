@@ -49,7 +49,7 @@ def test_who_is_at_home(run, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["correct", "feed"], "one of"),
+        (["correct", "feed"], "one of --person, --stranger and --not-a-walk"),
         (["correct", "feed", "--stranger", "--not-a-walk"], "one of"),
         (["correct", "feed", "--stranger"], "not a site"),
         (["at-home", "Ada", "--nobody"], "only one"),

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from csiwatch.recording import Source
 
 _GAPS_LISTED = 3
-_FLAGS = {"subset": "set", "workers": "jobs"}
+_FLAGS = {"subset": "set", "workers": "jobs", "not_a_walk": "not-a-walk"}
 _KEYWORD = re.compile(
-    r"(?<!\S)(rate|sender|node|variable|axes|duration|still|cut|subset|sensitivity|workers)"
-    r"=(?:'([\w,]+)'|(\d+)|(?![^\s,;:]))"
+    r"(?<!\S)(rate|sender|node|variable|axes|duration|still|cut|subset|sensitivity|workers"
+    r"|person|stranger|not_a_walk)=(?:'([\w,]+)'|(\d+)|(?![^\s,;:]))"
 )
 
 

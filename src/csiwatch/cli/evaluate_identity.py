@@ -10,7 +10,7 @@ from typing import Annotated, Literal, get_args
 import typer
 
 from csiwatch.cli.console import notice, printable
-from csiwatch.cli.options import Rate
+from csiwatch.cli.options import AsJson, Rate
 from csiwatch.cli.outputs import check_plot
 from csiwatch.errors import InputError, require_extra
 from csiwatch.methods import Variant
@@ -66,7 +66,7 @@ def evaluate_identity(
     plot: Annotated[
         Path | None, typer.Option(metavar="PNG", help="Draw the confusion matrix.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
     rate: Rate = None,
 ) -> None:
     """Measure how well residents are told from strangers, and how much of that is the room.

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from csiwatch.cli.options import SiteFolder
 from csiwatch.cli.outputs import check_output
 from csiwatch.errors import InputError
+from csiwatch.methods import VerdictName
 
 if TYPE_CHECKING:
     from csiwatch.events import Event
@@ -44,16 +46,14 @@ _COLUMNS = (
 
 
 def events(
-    site: Annotated[Path, typer.Option(metavar="DIR", help="The site that `live` was given.")],
+    site: SiteFolder,
     since: Annotated[
         str | None,
         typer.Option(metavar="WHEN", help="An age (30m, 12h, 7d) or a time (2026-03-01T18:00)."),
     ] = None,
     link: Annotated[str | None, typer.Option(metavar="NAME", help="Only this link.")] = None,
     event: Annotated[Kind | None, typer.Option(help="Only this kind of event.")] = None,
-    verdict: Annotated[
-        Literal["resident", "stranger", "undecided"] | None, typer.Option(help="Only such walks.")
-    ] = None,
+    verdict: Annotated[VerdictName | None, typer.Option(help="Only such walks.")] = None,
     last: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=10**9, help="Only the newest N.")
     ] = None,

@@ -8,18 +8,17 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from csiwatch.cli.batching import Jobs, Paths, Results, Scheduler, find_captures, process
 from csiwatch.cli.console import notice, walk_notices
-from csiwatch.cli.options import reads_captures
-from csiwatch.cli.residents import SiteFolder
+from csiwatch.cli.options import SiteFolder, reads_captures
 from csiwatch.formats.options import ReadOptions
+from csiwatch.methods import EncoderName
 
 if TYPE_CHECKING:
-    from csiwatch.site.serving import EncoderName
     from csiwatch.site.site import Site
 
 _COLUMNS = ("file", "start_s", "end_s", "verdict", "person", "score", "reason")
@@ -31,7 +30,7 @@ def identify(
     site: SiteFolder,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write CSV here.")] = None,
     encoder: Annotated[
-        Literal["auto", "light", "tffiid"],
+        EncoderName,
         typer.Option(help="'auto' is the one that did better on the site's held-out walks."),
     ] = "auto",
     *,

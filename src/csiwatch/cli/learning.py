@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from csiwatch.cli.console import notice, printable
-from csiwatch.cli.residents import AsJson, SiteFolder
+from csiwatch.cli.options import AsJson, SiteFolder
 from csiwatch.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,8 +39,6 @@ def correct(
     """Correct or confirm the verdict on a walk, and learn from it."""
     from csiwatch.site.site import Site
 
-    if (person is not None) + stranger + not_a_walk != 1:
-        raise InputError("give one of --person NAME, --stranger and --not-a-walk")
     with _offering_new():
         lesson = Site(site).correct(
             event, person=person, stranger=stranger, not_a_walk=not_a_walk, new=new

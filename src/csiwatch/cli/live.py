@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,6 +19,7 @@ from csiwatch.cli.console import notice
 from csiwatch.cli.options import reads_captures
 from csiwatch.errors import CsiwatchError
 from csiwatch.formats.options import ReadOptions
+from csiwatch.methods import Mode
 
 if TYPE_CHECKING:
     from csiwatch.live.monitor import Monitor
@@ -43,7 +44,7 @@ def live(
     config: Annotated[Path | None, _option("TOML", "Links and settings; options win.")] = None,
     site: Annotated[Path | None, _option("DIR", "Judge walks, and store events there.")] = None,
     mode: Annotated[
-        Literal["off", "home", "away"] | None,
+        Mode | None,
         typer.Option(help="What raises the alarm: nothing, a stranger (the default), or motion."),
     ] = None,
     keep_days: Annotated[

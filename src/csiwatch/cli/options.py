@@ -21,6 +21,8 @@ LabelFile = Annotated[
 Margin = Annotated[
     float, typer.Option(min=0, metavar="SECONDS", help="Time kept on each side of a clip.")
 ]
+SiteFolder = Annotated[Path, typer.Option("--site", metavar="DIR", help="The site's folder.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def _text(metavar: str, meaning: str) -> Any:

@@ -4,22 +4,19 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from csiwatch.cli.batching import Paths, find_captures
 from csiwatch.cli.console import notice, printable, report_error, walk_notices
-from csiwatch.cli.options import reads_captures
+from csiwatch.cli.options import AsJson, SiteFolder, reads_captures
 from csiwatch.errors import CsiwatchError
 from csiwatch.formats.options import ReadOptions
 
 if TYPE_CHECKING:
     from csiwatch.identity.walks import View
 
-SiteFolder = Annotated[Path, typer.Option("--site", metavar="DIR", help="The site's folder.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The resident.")]
 
 

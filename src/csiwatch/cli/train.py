@@ -6,8 +6,7 @@ import typer
 
 from csiwatch.cli.batching import find_captures
 from csiwatch.cli.console import notice
-from csiwatch.cli.options import reads_captures
-from csiwatch.cli.residents import SiteFolder
+from csiwatch.cli.options import SiteFolder, reads_captures
 from csiwatch.formats.options import ReadOptions
 from csiwatch.identity.tffiid.settings import Settings
 

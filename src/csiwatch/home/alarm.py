@@ -7,8 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from csiwatch.events import Event
+from csiwatch.methods import Mode
 
-Mode = Literal["off", "home", "away"]
 AlarmState = Literal["disarmed", "armed_home", "arming", "armed_away", "pending", "triggered"]
 
 INTRUSION_ENDS_S = 600.0

@@ -7,8 +7,9 @@ from dataclasses import replace
 from msgspec import Struct
 
 from csiwatch.events import Event
-from csiwatch.home.alarm import INTRUSION_ENDS_S, Alarm, AlarmState, Cause, Mode
+from csiwatch.home.alarm import INTRUSION_ENDS_S, Alarm, AlarmState, Cause
 from csiwatch.home.room import WatchedRoom
+from csiwatch.methods import Mode
 
 ENTRY_DELAY_S = 30.0
 EXIT_DELAY_S = 60.0

@@ -1,7 +1,8 @@
 """The answer to "who walked there?"."""
 
 from dataclasses import dataclass
-from typing import Literal
+
+from csiwatch.methods import VerdictName
 
 THRESHOLD = 0.65
 """The least score of a resident. It is the inclusion probability of TFF-IID's equation 10."""
@@ -13,7 +14,7 @@ class Verdict:
 
     start: float
     end: float
-    verdict: Literal["resident", "stranger", "undecided"]
+    verdict: VerdictName
     person: str | None = None
     """The resident's name."""
     score: float = 0.0

@@ -17,8 +17,8 @@ from msgspec import Meta, Struct
 
 from csiwatch.errors import InputError
 from csiwatch.formats.options import ReadOptions
-from csiwatch.home.alarm import Mode
 from csiwatch.home.house import ENTRY_DELAY_S, EXIT_DELAY_S
+from csiwatch.methods import Mode
 from csiwatch.recording import GAP_S
 
 MAX_LINKS = 64

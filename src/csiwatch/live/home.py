@@ -16,13 +16,13 @@ from msgspec import structs
 
 from csiwatch.errors import InputError
 from csiwatch.events import Event
-from csiwatch.home.alarm import Mode
 from csiwatch.home.house import House
 from csiwatch.identity.verdict import Verdict
 from csiwatch.identity.walks import View
 from csiwatch.live.clock import HomeClock
 from csiwatch.live.config import Config
 from csiwatch.live.trouble import logger
+from csiwatch.methods import Mode
 from csiwatch.pipeline import Pipeline
 from csiwatch.site.monitors import BrokerAddress, SavedMonitor
 

@@ -4,8 +4,8 @@ from sqlite3 import Connection
 
 import msgspec
 
-from csiwatch.home.alarm import Mode
 from csiwatch.home.house import SavedHouse
+from csiwatch.methods import Mode
 from csiwatch.site.database import SiteError
 
 OF_REPLAYS = "/replays"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
 from threading import Lock
-from typing import Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from csiwatch.errors import InputError
 from csiwatch.identity.features import FEATURES_VERSION, Features, describe
@@ -16,10 +16,10 @@ from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.roster import Roster
 from csiwatch.identity.tffiid.calibration import calibrate
 from csiwatch.identity.walks import Walk
+from csiwatch.methods import EncoderName
 from csiwatch.site import people, walks, weights
 from csiwatch.site.database import NoSiteError, SiteError, transaction
 
-EncoderName = Literal["auto", "light", "tffiid"]
 _Walk = TypeVar("_Walk")
 _BATCH = 50  # views in one transaction, so that writers never wait long for a reader
 

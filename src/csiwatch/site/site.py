@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from sqlite3 import Connection
 from threading import Lock
-from typing import TYPE_CHECKING, Unpack, cast
+from typing import TYPE_CHECKING, Unpack, cast, get_args
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from csiwatch.identity.stay import Stay, combine_views, judge_in_turn
 from csiwatch.identity.tffiid.calibration import Trained
 from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.verdict import Verdict
+from csiwatch.methods import EncoderName
 from csiwatch.offline import Findings, find_walks
 from csiwatch.recording import Recording
 from csiwatch.site import at_home, judged, lessons, people, walks, weights
@@ -31,7 +32,7 @@ from csiwatch.site.learning import Learner
 from csiwatch.site.lessons import Label, Lesson
 from csiwatch.site.names import check_name
 from csiwatch.site.people import Resident
-from csiwatch.site.serving import EncoderName, Memory, Serving
+from csiwatch.site.serving import Memory, Serving
 from csiwatch.site.sifting import Motion, learnable, views_of, whole_walks
 from csiwatch.site.teaching import STAY_PAUSE_S
 from csiwatch.site.training import train_network
@@ -76,8 +77,8 @@ class Site:
     """
 
     def __init__(self, folder: str | PathLike[str], *, encoder: EncoderName = "auto") -> None:
-        if encoder not in ("auto", "light", "tffiid"):
-            raise InputError(f"the encoders are 'auto', 'light' and 'tffiid', not {encoder!r}")
+        if encoder not in get_args(EncoderName):
+            raise InputError(f"the encoders are {get_args(EncoderName)}, not {encoder!r}")
         self.folder = Path(folder)
         self._memory = Memory(self.folder, encoder)
         self._learner = Learner(self.folder, self._memory)
@@ -238,7 +239,7 @@ class Site:
         A `person` whom the site lacks is refused as a slip of the pen, unless they are `new`.
         """
         if (person is not None) + stranger + not_a_walk != 1:
-            raise InputError("a correction is one of: a person, a stranger, or not a walk")
+            raise InputError("give one of person=, stranger= and not_a_walk=")
         label: Label = "stranger" if stranger else "not-a-walk" if not_a_walk else "resident"
         with self._changing() as database:
             find = people.find_or_add if new else people.require

@@ -8,9 +8,9 @@ from msgspec import Meta, Struct
 
 from csiwatch.errors import InputError
 from csiwatch.events import Event
-from csiwatch.home.alarm import Mode
 from csiwatch.identity.prospects import prospects
 from csiwatch.live.hub import Hub
+from csiwatch.methods import Mode
 from csiwatch.site.names import name_key
 
 if TYPE_CHECKING:

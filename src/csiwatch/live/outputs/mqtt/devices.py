@@ -11,7 +11,6 @@ from paho.mqtt.client import Client
 
 from csiwatch.errors import InputError
 from csiwatch.events import Event
-from csiwatch.home.alarm import Mode
 from csiwatch.home.room import WatchedRoom
 from csiwatch.live.hub import Hub
 from csiwatch.live.outputs.log import EventLog
@@ -21,6 +20,7 @@ from csiwatch.live.outputs.mqtt.discovery import HEALTH_EVERY_S, Payload
 from csiwatch.live.outputs.mqtt.publisher import Publisher
 from csiwatch.live.outputs.mqtt.topics import Topics, resident_id
 from csiwatch.live.outputs.outbox import CAPACITY, Outbox
+from csiwatch.methods import Mode
 
 UNNOTICED_ABSENCE_S = 120.0
 """Home Assistant may have been away this long before the broker said so."""
