@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -63,6 +64,16 @@ def test_one_name_means_one_class():
     trees = (ast.parse(file.read_text(encoding="utf-8")) for file in FILES.values())
     names = Counter(it.name for tree in trees for it in tree.body if isinstance(it, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == []
+
+
+def test_sites_and_monitors_name_no_flag_or_command():
+    """Their callers may be Python programs. A bare string is a docstring."""
+    for module, file in FILES.items():
+        if module.split(".")[1] in ("site", "live"):
+            nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
+            bare = {it.value for it in nodes if isinstance(it, ast.Expr)}
+            texts = [str(it.value) for it in {*nodes} - bare if isinstance(it, ast.Constant)]
+            assert [it for it in texts if re.search("--[a-z]|`csiwatch ", it)] == []
 
 
 def test_the_command_starts_without_heavy_libraries():

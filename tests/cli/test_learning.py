@@ -38,6 +38,8 @@ def test_a_live_walk_is_corrected_listed_renamed_and_undone(run, tmp_path):
 def test_who_is_at_home(run, tmp_path):
     Site(tmp_path / "home").enroll_walk("Ada", *walks(0, 1))
     assert "not known" in run("at-home").out
+    assert "`csiwatch events` lists" in run("correct", "feed", "--stranger").err
+    assert "`csiwatch lessons` lists" in run("unlearn", "feed").err
     assert "--new adds" in run("at-home", "Ada", "Ben").err
     assert "teach nothing" in run("at-home", "Ada", "Ben", "--new").out
     assert "teach the site about Ben" in run("at-home", "ben").out

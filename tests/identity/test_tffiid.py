@@ -108,7 +108,7 @@ def test_held_out_walks_are_the_last_visit():
 
 
 def test_the_better_encoder_serves_and_can_be_overridden(site, monkeypatch):
-    with pytest.raises(CsiwatchError, match="csiwatch train"):
+    with pytest.raises(CsiwatchError, match="train it first"):
         Site(site.folder, encoder="tffiid").judge(walk(0))
     trained = site.train(settings=QUICK, unlabelled=[walk(9)])
     assert not trained.is_better
@@ -125,7 +125,7 @@ def test_the_better_encoder_serves_and_can_be_overridden(site, monkeypatch):
     assert site.judge(walk(0, 50)) == stored
     assert site.serving().recogniser.network
     assert Site(site.folder, encoder="light").serving().why == "encoder: light"
-    assert "csiwatch train" in site.enroll("Cy", walks(2)).notes[-1]
+    assert "train it again" in site.enroll("Cy", walks(2)).notes[-1]
     assert site.judge(walk(2, 50)).person == "Cy"
 
 

@@ -39,7 +39,7 @@ def correct(
     """Correct or confirm the verdict on a walk, and learn from it."""
     from csiwatch.site.site import Site
 
-    with _offering_new():
+    with _hinting():
         lesson = Site(site).correct(
             event, person=person, stranger=stranger, not_a_walk=not_a_walk, new=new
         )
@@ -66,7 +66,7 @@ def at_home(
     if new and names:
         home.add_residents(*names)
     if names or nobody or unknown:
-        with _offering_new():
+        with _hinting():
             home.set_at_home(None if unknown else names or [], guests=guests)
     elif guests:
         home.set_guests(True)
@@ -124,18 +124,23 @@ def unlearn(
         for lesson in home.lessons(person)
         if not day or datetime.fromtimestamp(lesson.unix).date() == day.date()
     ]
-    home.unlearn(*chosen)
+    with _hinting(ids_from="lessons"):
+        home.unlearn(*chosen)
     notice(f"{len(set(chosen))} lesson(s) undone")
 
 
 @contextmanager
-def _offering_new() -> Iterator[None]:
+def _hinting(*, ids_from: str = "events") -> Iterator[None]:
+    """Adds the flag or the command that helps, of which the library knows nothing."""
+    from csiwatch.site.lessons import NoEventError
     from csiwatch.site.people import NoResidentError
 
     try:
         yield
     except NoResidentError as error:
         raise InputError(f"{error}; --new adds a resident") from None
+    except NoEventError as error:
+        raise InputError(f"{error}: `csiwatch {ids_from}` lists the ids") from None
 
 
 def _local(unix: float) -> str:

@@ -129,7 +129,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         if not self.links:
-            raise InputError("name a source, such as /dev/ttyUSB0, or give a --config with links")
+            raise InputError("name a source, such as /dev/ttyUSB0, or a settings file with links")
         if len(self.links) > MAX_LINKS:
             raise InputError(f"one monitor watches at most {MAX_LINKS} links")
         names = [link.name for link in self.links]

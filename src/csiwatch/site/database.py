@@ -20,7 +20,7 @@ class SiteError(CsiwatchError):
 
 class NoSiteError(SiteError):
     def __str__(self) -> str:
-        return f"{self.args[0]} is not a site: `csiwatch enroll` or `at-home --new` makes one"
+        return f"{self.args[0]} is not a site: enroll or add a resident to make one"
 
 
 @contextmanager

@@ -18,6 +18,10 @@ _CORRECTED = {
 }
 
 
+class NoEventError(InputError):
+    """No event, or no lesson, has an id."""
+
+
 @dataclass(frozen=True)
 class Lesson:
     """A judged walk whose truth the site was told, or inferred from who was at home."""
@@ -55,7 +59,7 @@ def correct(database: Connection, event: str, label: Label, person: int | None) 
         raise InputError(f"{event} is a {stored[0]} event: only a walk's verdict can be corrected")
     if not database.execute("SELECT 1 FROM walks WHERE event = ?", (event,)).fetchone():
         if not stored:
-            raise InputError(f"the site has no event {event!r}: `csiwatch events` lists the ids")
+            raise NoEventError(f"the site has no event {event!r}")
         _, unix, link = stored
         walks.insert(database, [], visit=walks.day_of(unix), event=event, unix=unix, room=link)
     values = {"event": event, "label": label, "person": person}
@@ -94,7 +98,7 @@ def settle(database: Connection, sorting: Sorting) -> int:
 def undo(database: Connection, event: str) -> None:
     """The walk is a judged one again, with its first verdict, and is not learnt a second time."""
     if not listed(database, event):
-        raise InputError(f"nothing was learnt from {event!r}: `csiwatch lessons` lists the ids")
+        raise NoEventError(f"nothing was learnt from {event!r}")
     database.execute(
         "UPDATE events SET (details, person) = (SELECT uncorrected, name FROM walks"
         " LEFT JOIN people ON people.id = named_id WHERE walks.event = uid)"

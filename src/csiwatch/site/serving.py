@@ -125,7 +125,7 @@ class Memory:
                 "encoder: TFF-IID",
             )
         elif self._encoder == "tffiid":
-            raise SiteError("TFF-IID is not trained on these residents: run `csiwatch train`")
+            raise SiteError("TFF-IID is not trained on these residents: train it first")
         why = f"{why} ({trained.comparison})" if trained else why
         return self._recogniser(rows, names, network), why
 

@@ -137,7 +137,7 @@ class Site:
             notes.append(f"the site had no radio with {new.pop()}: enroll everybody on it")
         notes += [*resident.advice, *prospects(self._memory.light())]
         if added and weights.stamp(self.folder):
-            notes.append("TFF-IID has not seen these walks: run `csiwatch train` to use it again")
+            notes.append("TFF-IID has not seen these walks: train it again to use it")
         return Enrolment(added, resident, notes)
 
     def check_walk(self, motion: Motion) -> CheckedWalk:

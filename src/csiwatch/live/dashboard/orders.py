@@ -174,7 +174,7 @@ ORDERS: dict[str, type[Order]] = {
 
 def residents_of(hub: Hub) -> Residents:
     if not hub.residents:
-        raise InputError("this needs a site: start csiwatch live with --site DIR")
+        raise InputError("this needs a site: start the monitor with one")
     return hub.residents
 
 

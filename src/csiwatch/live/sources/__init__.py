@@ -49,5 +49,5 @@ def open_source(link: LinkConfig, ports: dict[str, SharedPort]) -> LiveSource:
     if stat.S_ISFIFO(path.stat().st_mode):
         return Pipe(path)
     if path.is_dir():
-        raise InputError(f"{path} is a folder: give one capture, or use `csiwatch segment`")
+        raise InputError(f"{path} is a folder: a link replays one capture")
     return Replay(follow(path, **link.reading), speed=link.speed)

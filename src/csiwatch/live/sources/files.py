@@ -28,7 +28,9 @@ class Pipe(LiveSource):
 
     def __init__(self, path: Path | None) -> None:
         if path is None and (sys.stdin is None or os.isatty(0)):
-            raise InputError("nothing is piped in: write `cat CAPTURE | csiwatch live -`")
+            raise InputError(
+                "nothing is piped in: the source - reads a capture from standard input"
+            )
         self._path = path
         # The pipe of a shell's `<(command)` has no name that a second writer could open.
         self.endless = path is not None and not re.match("/dev/(fd/|stdin)|/proc/", str(path))
