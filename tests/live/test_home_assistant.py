@@ -178,7 +178,7 @@ def test_an_intruder_gives_exactly_one_notification(assistant, household, broker
 def test_waiting_alarms_all_arrive_and_a_dead_monitor_is_noticed(assistant, household):
     for number in range(12):
         alarm = Event("alarm", "door", 0, {"room": f"room {number}", "cause": "stranger"})
-        EventLog(household.site).add(alarm, ["mqtt/_home/home"])
+        EventLog(household.site).add_together([(alarm, ["mqtt/_home/home"])])
     assistant.start(not_watched={"seconds": 1})
     assert eventually(lambda: assistant.notifications) == [
         "Not being watched: csiwatch does not answer"

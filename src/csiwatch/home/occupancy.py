@@ -8,8 +8,8 @@ FALLBACK_HOLD_S = 300.0
 class Occupancy:
     """`hold_s` is the least time for which it outlasts motion. At 0 it follows presence alone."""
 
-    def __init__(self, hold_s: float) -> None:
-        self.hold_s = hold_s
+    def __init__(self) -> None:
+        self.hold_s = 0.0
         self.moved_at = self.seen_at = -math.inf
         self._presence = "unknown"
 

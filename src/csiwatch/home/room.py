@@ -22,9 +22,9 @@ class WatchedRoom:
         is_reported_blind: A `blind` event was its last word, so `watched` is due and no other.
     """
 
-    def __init__(self, name: str, links: Sequence[str], now: float, *, hold_s: float = 0) -> None:
+    def __init__(self, name: str, links: Sequence[str], now: float) -> None:
         self.name, self.links = name, tuple(links)
-        self.presence, self.occupancy = "unknown", Occupancy(hold_s)
+        self.presence, self.occupancy = "unknown", Occupancy()
         self.moving: dict[str, Event] = {}
         self.last_walk: Event | None = None
         self.spells = 0

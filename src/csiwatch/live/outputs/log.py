@@ -39,8 +39,8 @@ class EventLog:
     def unstored(self) -> int:
         return len(self._unstored)
 
-    def add(self, event: Event, awaited_by: Sequence[str] = ()) -> None:
-        self.add_together([(event, awaited_by)])
+    def add(self, event: Event) -> None:
+        self.add_together([(event, ())])
 
     def add_together(
         self,
