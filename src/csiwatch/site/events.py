@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
-from sqlite3 import Connection
+from sqlite3 import Connection, connect
 from typing import Any
 
 from csiwatch.events import Event
@@ -63,6 +64,14 @@ def history(
     ).fetchall()
     older = (rows[most - 1][2], rows[most - 1][0]) if len(rows) > most else None
     return [*map(_event, rows[:most])], older
+
+
+def of_topic(events: Iterable[Event], topic: str) -> list[Event]:
+    """Those that belong to one of the `TOPICS`, among events that no site has stored."""
+    query = f"SELECT {TOPICS[topic]} FROM (SELECT ? AS event, ? AS details)"
+    with closing(connect(":memory:")) as database:
+        rows = ((it, database.execute(query, (it.kind, it.as_json()))) for it in events)
+        return [event for event, row in rows if row.fetchone()[0]]
 
 
 def keep_for(database: Connection, days: float) -> None:

@@ -113,6 +113,26 @@ def test_bad_requests_get_their_cause(monitor):
     assert ask(monitor, "/../api.py").status == 404
 
 
+@pytest.mark.parametrize("site", [None, "new"])
+def test_the_history_has_the_same_topics_without_a_site(tmp_path, site):
+    kinds = ["presence", "alarm", "blind", "walk"]
+    with running(Feed(), dashboard="0", site=site and tmp_path / site) as monitor:
+        for kind in kinds:
+            details = {"room": "hall"} | ({"verdict": "stranger"} if kind == "walk" else {})
+            monitor.publish(Event(kind, "porch", 0.0, details))
+
+        def listed(topic):
+            found = json.loads(ask(monitor, f"/api/history?topic={topic}").text)["events"]
+            return [it["event"] for it in reversed(found) if it["link"] == "porch"]
+
+        assert {topic: listed(topic) for topic in events.TOPICS} == {
+            "all": kinds[1:],
+            "walks": ["walk"],
+            "alerts": ["alarm", "walk"],
+            "gaps": ["blind"],
+        }
+
+
 def test_a_token_is_demanded_for_everything_once_it_is_set(monkeypatch):
     def basic(password):
         return "Basic " + base64.b64encode(f"anybody:{password}".encode()).decode()

@@ -63,10 +63,8 @@ def application(hub: Hub) -> Starlette:
                     database, asked.topic, since=asked.since, before=span, most=PAGE_EVENTS
                 )
         else:
-            kinds = {"alerts": ["alarm"], "gaps": ["blind", "watched"], "walks": []}
             recent = [it for it in hub.recent.copy() if asked.since <= it.unix < asked.before]
-            found = [it for it in recent[::-1] if it.kind in kinds.get(asked.topic, [it.kind])]
-            older = None
+            found, older = site_events.of_topic(recent[::-1], asked.topic), None
         cursor = older and {"before": older[0], "row": older[1]}
         return JSONResponse({"events": [it.as_dict() for it in found], "older": cursor})
 
