@@ -64,7 +64,7 @@ def report(days: int, mqtt: str | None, links: int = 1, rate: int = 20) -> str:
                 gc.collect()
                 stored = (site.folder / FILE_NAME).stat().st_size
                 sizes = (f"{it / 1e6:.0f}" for it in (psutil.Process().memory_info().rss, stored))
-                unsent = sum(receiver.unsent for receiver in monitor._receivers)
+                unsent = sum(receiver.unsent for receiver in monitor.dispatcher.receivers)
                 rows.append([len(rows) + 1, counts.total(), counts["walk"], *sizes, unsent])
 
             for event in monitor.events():

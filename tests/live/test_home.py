@@ -159,7 +159,7 @@ def test_a_blind_room_and_an_alarm_reach_a_phone_through_ntfy(receiver, monkeypa
     with running(Feed(), webhook=receiver.url, webhook_format="ntfy") as monitor:
         monitor.until("blind")
         monitor.home.take(walk_event("stranger"))
-        monitor.flush()
+        monitor.dispatcher.flush()
     texts = [text.partition(" (")[0] for text in receiver.accepted]
     assert texts == ["No link is watching hall", "Alarm: a stranger walked in hall"]
     assert [headers["Priority"] for _, headers in receiver.requests] == ["high", "urgent"]
@@ -237,7 +237,7 @@ def test_a_walk_that_falls_due_as_the_input_ends_keeps_its_verdict(site, monkeyp
         feeds["b"].send(PACKETS.between(0, 3))
         eventually(lambda: monitor.links["b"].state == "still")
         for part in np.array_split(np.arange(len(PACKETS)), 90):
-            if "motion_end" not in parts.kinds(monitor.recent.copy()):
+            if "motion_end" not in parts.kinds(monitor.dispatcher.recent.copy()):
                 feeds["a"].send(PACKETS[part[0] : part[-1] + 1])
                 eventually(lambda n=part[-1]: monitor.links["a"].health()["packets"] > n)
         assert is_due.wait(parts.PATIENCE_S)

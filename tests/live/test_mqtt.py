@@ -102,7 +102,7 @@ def test_states_follow_the_link_and_a_dead_radio_is_unavailable(broker):
             feed.send(None)
             heard.until(signal="OFF")
             monitor.home.take(stranger := walk_event("stranger"))
-            monitor.flush()
+            monitor.dispatcher.flush()
             assert heard.walks(1) == [
                 {"event_type": "stranger", "room": "hall", **stranger.as_dict()}
             ]
@@ -172,12 +172,14 @@ def test_an_alert_that_home_assistant_missed_outlasts_a_restart(broker, site):
         with running(Feed(), mqtt=broker.url, site=site) as monitor:
             heard.until(status="online")
             heard.say("offline")
-            eventually(lambda: monitor._receivers[0]._absent_since < float("inf"))
+            eventually(lambda: monitor.dispatcher.receivers[0]._absent_since < float("inf"))
             monitor.publish(stranger := walk_event("stranger"))
             heard.walks(1)
         with running(Feed(), mqtt=broker.url, site=site) as monitor:
             eventually(
-                lambda: len(heard.payloads("walk")) == 2 and not monitor._receivers[0].unsent
+                lambda: (
+                    len(heard.payloads("walk")) == 2 and not monitor.dispatcher.receivers[0].unsent
+                )
             )
             heard.say("online")
             assert heard.walks(3)[2]["id"] == stranger.id
@@ -200,7 +202,7 @@ def test_forget_clears_the_broker_or_says_that_it_could_not(broker, site, cli):
     broker.start()
     with listening(broker) as heard, running(Feed(), mqtt=broker.url, site=site) as monitor:
         monitor.home.take(walk_event("resident", "Ada"))
-        monitor.flush()
+        monitor.dispatcher.flush()
         heard.until(last_walker="Ada", **{f"{HOME}/status": "online"})
     csiwatch.Site(site).add_residents("Ben")
     assert "cleared from the MQTT broker too" in cli("forget", "ada", "--site", site).err
@@ -215,7 +217,7 @@ def test_forget_clears_a_link_that_the_settings_no_longer_have(broker, site, cli
     broker.start()
     with listening(broker) as heard, running(Feed(), mqtt=broker.url, site=site) as monitor:
         monitor.home.take(walk_event("resident", "Ada"))
-        monitor.flush()
+        monitor.dispatcher.flush()
         heard.until(last_walker="Ada")
     renamed = load_config(["porch=-"], mqtt=broker.url, site=site, dashboard="off")
     with parts.watching(renamed, sources={"porch": Feed()}):
@@ -240,10 +242,10 @@ def test_a_restarted_broker_gets_the_state_and_the_alerts_it_missed(broker, monk
         feed.send(PACKETS.between(0, 9))
         monitor.until("motion_start")
         monitor.home.take(stranger := walk_event("stranger"))
-        monitor.flush()
+        monitor.dispatcher.flush()
         broker.start()
         # Home Assistant comes back after the monitor has, and announces itself.
-        eventually(lambda: not len(monitor._receivers[0].outbox))
+        eventually(lambda: not len(monitor.dispatcher.receivers[0].outbox))
         with listening(broker) as heard:
             heard.until(status="online", motion="ON", last_walker="stranger")
             heard.say("online")
@@ -259,11 +261,11 @@ def test_only_alerts_since_home_assistant_left_are_sent_again(broker, monkeypatc
         monitor.publish(before := walk_event("stranger"))
         heard.walks(1)
         heard.say("offline")
-        eventually(lambda: monitor._receivers[0]._absent_since < float("inf"))
+        eventually(lambda: monitor.dispatcher.receivers[0]._absent_since < float("inf"))
         monitor.publish(resident := walk_event("resident", "Ada"))
         monitor.publish(during := walk_event("stranger"))
         heard.walks(3)
-        eventually(lambda: len(monitor._receivers[0]._sent_alerts) == 2)
+        eventually(lambda: len(monitor.dispatcher.receivers[0]._sent_alerts) == 2)
         heard.say("online")
         ids = [walk["id"] for walk in heard.walks(4)]
     assert ids == [before.id, resident.id, during.id, during.id]
@@ -287,7 +289,7 @@ def test_a_forgotten_name_leaves_the_broker(broker, site):
     broker.start()
     with listening(broker) as heard, running(Feed(), mqtt=broker.url, site=site) as monitor:
         monitor.home.take(walk_event("resident", "Ada"))
-        monitor.flush()
+        monitor.dispatcher.flush()
         heard.until(last_walker="Ada")
         csiwatch.Site(site).forget("Ada")
         heard.until(last_walker="None")
@@ -309,7 +311,7 @@ def test_login_and_tls(broker, tmp_path, monkeypatch, caplog, no_farewell):
         assert "CERTIFICATE_VERIFY_FAILED" in eventually(monitor.problems)[0]
     with running(Feed(), mqtt=url, mqtt_ca=certificate) as monitor:
         monitor.publish(walk_event("stranger"))
-        eventually(lambda: not len(monitor._receivers[0].outbox))
+        eventually(lambda: not len(monitor.dispatcher.receivers[0].outbox))
     monkeypatch.setenv("CSIWATCH_MQTT_PASSWORD", "s3cret-but-wrong")
     with running(Feed(), mqtt=url, mqtt_ca=certificate) as monitor:
         eventually(lambda: "not authorized" in "".join(monitor.problems()))

@@ -66,7 +66,7 @@ def test_refused_alerts_are_kept_and_later_events_do_not_wait(receiver, no_farew
         for event in [*map(walk_event, ["stranger"] * 20), Event("motion_start", "hall", 1)]:
             monitor.publish(event)
         assert eventually(lambda: receiver.accepted)[0]["event"] == "motion_start"
-        assert eventually(lambda: len(monitor._receivers[0].outbox) == 20)
+        assert eventually(lambda: len(monitor.dispatcher.receivers[0].outbox) == 20)
 
 
 def test_a_refused_alert_is_tried_again(receiver, monkeypatch):
@@ -126,8 +126,8 @@ def test_a_walk_that_awaited_json_does_not_stop_ntfy(receiver, tmp_path, no_fare
     receiver.answer = lambda event: 503
     with running(Feed(), webhook=receiver.url, site=tmp_path) as monitor:
         monitor.home.take(walk_event("stranger"))
-        monitor.flush()
+        monitor.dispatcher.flush()
     receiver.answer = lambda event: 200
     with running(Feed(), webhook=receiver.url, site=tmp_path, webhook_format="ntfy") as monitor:
-        eventually(lambda: monitor._crash or not monitor._receivers[0].unsent)
+        eventually(lambda: monitor._crash or not monitor.dispatcher.receivers[0].unsent)
     assert receiver.accepted[-1].startswith("Alarm: a stranger walked")

@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from csiwatch.errors import InputError
+from csiwatch.errors import CsiwatchError, InputError
 from csiwatch.events import Event
 from csiwatch.home.house import House
 from csiwatch.identity.verdict import Verdict
 from csiwatch.identity.walks import View
 from csiwatch.live.clock import HomeClock
 from csiwatch.live.config import Config
-from csiwatch.live.trouble import logger
+from csiwatch.live.trouble import Trouble, logger
 from csiwatch.methods import Mode
 from csiwatch.pipeline import Pipeline
 from csiwatch.site.monitors import BrokerAddress, SavedMonitor
@@ -55,6 +55,7 @@ class LiveHome:
         flush: Callable[[], None],
     ) -> None:
         self.residents: Residents | None = None
+        self.settings_trouble = Trouble("settings")
         self._clock, self._lock = HomeClock(), Lock()
         self.house = House(
             {name: room.links for name, room in config.all_rooms().items()},
@@ -99,8 +100,15 @@ class LiveHome:
                 if room and (room.last_walk or walk).id == walk.id:
                     room.last_walk = walk
 
-    def reconfigure(self, config: Config) -> None:
+    def reload(self, read_settings: Callable[[], Config]) -> None:
         """Take the mode, sensitivities and hold times that were edited in the settings."""
+        try:
+            self._reconfigure(read_settings())
+            self.settings_trouble.clear()
+        except (CsiwatchError, OSError) as error:
+            self.settings_trouble.report(error)
+
+    def _reconfigure(self, config: Config) -> None:
         with self._changing() as events:
             edited = config.adjustable().items() - self._configured.items()
             known = {key: value for key, value in edited if key in self.values}

@@ -17,8 +17,9 @@ from csiwatch.events import Event, iso_time
 from csiwatch.live import home
 from csiwatch.live.compiling import Compiler
 from csiwatch.live.config import Config, LinkConfig, secret
-from csiwatch.live.hub import RECENT_EVENTS, Hub
+from csiwatch.live.hub import Hub
 from csiwatch.live.link import TICK_S, Link
+from csiwatch.live.outputs.dispatcher import RECENT_EVENTS, Dispatcher
 from csiwatch.live.outputs.log import EventLog
 from csiwatch.live.outputs.outbox import Outbox
 from csiwatch.live.outputs.recorder import Recorder
@@ -61,7 +62,7 @@ class Monitor(Hub):
         reload: Callable[[], Config] | None = None,
     ) -> None:
         self._unread: SimpleQueue[Event | None] = SimpleQueue()
-        super().__init__(config, self._unread.put)
+        super().__init__(config, Dispatcher(self._unread.put))
         self.dashboard_url: str | None = None
         self._given_sources, self._reload = sources or {}, reload
         self._stop, self._stop_receivers, self._closing, self._ended = (Flag() for _ in range(4))
@@ -103,11 +104,10 @@ class Monitor(Hub):
         # Optional parts are imported here: a plain run should not wait for their libraries.
         config = self.config
         sources = {link.name: self._open(link) for link in config.links}
-        if only_files := all(source.replayed for source in sources.values()):
-            self._saved_as += monitors.OF_REPLAYS
+        only_files = all(source.replayed for source in sources.values())
         if any(source.lossy for source in sources.values()):
             self._cleanup.enter_context(self._compiler.standing_by())
-        self._open_site()
+        self._open_site(only_files=only_files)
         if only_files:  # an intrusion in the last run's files is not this run's
             self.home.house.alarm.end_intrusion()
         at_once = [it.name for it in config.links if sources[it.name].replayed and not it.speed]
@@ -130,30 +130,33 @@ class Monitor(Hub):
             logger.info(f"{link.name}: listening on {address_of(source.socket)}")
         return source
 
-    def _open_site(self) -> None:
+    def _open_site(self, *, only_files: bool) -> None:
         if not (site := self.config.site):
             return
         from csiwatch.live.residents import Residents
 
-        self._log = EventLog(site, keep_days=self.config.keep_days)
-        self._log.maintain()
-        self.recent.extend(site_events.stored_events(site, last=RECENT_EVENTS))
+        log = EventLog(site, keep_days=self.config.keep_days)
+        log.maintain()
+        saved_as = self.config.name + monitors.OF_REPLAYS * only_files
+        self.dispatcher.store_in(log, saved_as=saved_as)
+        self.dispatcher.recent.extend(site_events.stored_events(site, last=RECENT_EVENTS))
         self.home.residents = Residents(site, monitor=self.config.name)
         self._cleanup.callback(self.home.residents.close)
         with transaction(site) as database:
-            if saved := monitors.load(database).get(self._saved_as):
+            if saved := monitors.load(database).get(saved_as):
                 self.home.restore(saved)
                 walks = [room.last_walk for room in saved.house.rooms.values() if room.last_walk]
                 self.home.recall(site_events.find(database, walks))
-        if saved and self._saved_as == self.config.name:  # between replays, radios may have watched
-            self._store_downtime(saved.unix)
+        if saved and not only_files:  # between replays, radios may have watched
+            self._store_downtime(log, saved.unix)
         self._follow_site()
 
-    def _store_downtime(self, saved_unix: float) -> None:
+    def _store_downtime(self, log: EventLog, saved_unix: float) -> None:
         """For the history alone, which would otherwise look quiet. No receiver hears of it."""
-        assert self._log
-        since = max([saved_unix, *(it.unix for it in self.recent if it.link in self.pipelines)])
-        self._log.add(Event("not_watching", "", 0.0, {"since": iso_time(since)}))
+        since = max(
+            [saved_unix, *(it.unix for it in self.dispatcher.recent if it.link in self.pipelines)]
+        )
+        log.add(Event("not_watching", "", 0.0, {"since": iso_time(since)}))
 
     def _add_link(self, link: LinkConfig, source: LiveSource, *, in_step: bool) -> None:
         config, recorder = self.config, None
@@ -173,18 +176,17 @@ class Monitor(Hub):
         )
 
     def _add_receivers(self) -> None:
-        config = self.config
+        config, dispatcher = self.config, self.dispatcher
         if config.mqtt:
             from csiwatch.live.outputs.mqtt.devices import publishers
 
-            self._receivers += publishers(self, self._log)
+            dispatcher.receivers += publishers(self, dispatcher.log)
         if url := config.webhook:
             from csiwatch.live.outputs.webhook import Webhook
 
             token, ntfy = secret("WEBHOOK_TOKEN"), config.webhook_format == "ntfy"
-            self._receivers.append(
-                Webhook(url, Outbox("webhook", self._log), token=token, ntfy=ntfy)
-            )
+            outbox = Outbox("webhook", dispatcher.log)
+            dispatcher.receivers.append(Webhook(url, outbox, token=token, ntfy=ntfy))
 
     def _take(self, event: Event) -> None:
         self.waterfalls[event.link].note(event)
@@ -201,7 +203,7 @@ class Monitor(Hub):
         self.home.advance(link)
 
     def _start(self) -> None:
-        helpers = [self._spawn(receiver.run, self._stop_receivers) for receiver in self._receivers]
+        helpers = [self._spawn(it.run, self._stop_receivers) for it in self.dispatcher.receivers]
         helpers.append(self._spawn(self._keep_house))
         for port in self.ports.values():
             self._spawn(port.run, self._stop)
@@ -231,14 +233,14 @@ class Monitor(Hub):
     def _watch_radios(self, links: list[Link]) -> None:
         """They share a thread: each after the first finds the code in the processor's cache."""
         for _ in zip_longest(*map(self._watch, links)):
-            self.flush()
+            self.dispatcher.flush()
             self._stop.wait(TICK_S)
 
     def _watch_level(self, links: list[Link]) -> None:
         """The link that is farthest behind goes on, so that files stay as their links once were."""
         for _ in heapq.merge(*map(self._watch, links)):
             if not any(link.has_backlog for link in links):  # or else the next tick does it
-                self.flush()
+                self.dispatcher.flush()
 
     def _watch(self, link: Link) -> Iterator[float]:
         try:
@@ -260,25 +262,21 @@ class Monitor(Hub):
             watcher.join(home.TICK_S)
             while watcher.is_alive():
                 self.home.tick([name for name, link in self.links.items() if link.is_stalled])
-                self.flush()
+                self.dispatcher.flush()
                 watcher.join(home.TICK_S)
         self.home.finish(for_good=not self._stop.is_set())
-        self.flush()
+        self.dispatcher.flush()
         self._ended.set()
         self._unread.put(None)
 
     def _keep_house(self) -> None:
         while not self._stop_receivers.wait(HOUSEKEEPING_S):
             self._compiler.rest()
-            if self._log:
-                self._log.maintain()
+            if self.dispatcher.log:
+                self.dispatcher.log.maintain()
                 self._follow_site()
             if self._reload:
-                try:
-                    self.home.reconfigure(self._reload())
-                    self._settings_trouble.clear()
-                except (CsiwatchError, OSError) as error:
-                    self._settings_trouble.report(error)
+                self.home.reload(self._reload)
 
     def _follow_site(self) -> None:
         """Take up what other programs have changed: residents, guests and corrected walks."""
@@ -298,17 +296,9 @@ class Monitor(Hub):
         self._stop.set()
         self._closing.set()
         ending.join()
-        deadline = time.monotonic() + FAREWELL_S
-        while any(it.unsent for it in self._receivers) and time.monotonic() < deadline:
-            time.sleep(0.02)
+        self.dispatcher.wait_until_sent(FAREWELL_S)
         self._stop_receivers.set()
         deadline = time.monotonic() + FAREWELL_S
         for helper in helpers:
             helper.join(max(0, deadline - time.monotonic()))
-        for receiver in self._receivers:
-            if left := receiver.unsent:
-                logger.warning(f"{receiver.outbox.receiver}: {left} events were not delivered")
-        if self._log:
-            self._log.maintain()
-            if self._log.unstored:
-                logger.warning(f"event log: {self._log.unstored} changes could not be stored")
+        self.dispatcher.close()

@@ -52,7 +52,9 @@ def application(hub: Hub) -> Starlette:
 
     async def events(request: Request) -> Response:
         names = hub.names()
-        return JSONResponse([event.naming_only(names).as_dict() for event in hub.recent.copy()])
+        return JSONResponse(
+            [event.naming_only(names).as_dict() for event in hub.dispatcher.recent.copy()]
+        )
 
     def history(request: Request) -> Response:
         asked = _query(request, _HistoryQuery)
@@ -63,7 +65,9 @@ def application(hub: Hub) -> Starlette:
                     database, asked.topic, since=asked.since, before=span, most=PAGE_EVENTS
                 )
         else:
-            recent = [it for it in hub.recent.copy() if asked.since <= it.unix < asked.before]
+            recent = [
+                it for it in hub.dispatcher.recent.copy() if asked.since <= it.unix < asked.before
+            ]
             found, older = site_events.of_topic(recent[::-1], asked.topic), None
         cursor = older and {"before": older[0], "row": older[1]}
         return JSONResponse({"events": [it.as_dict() for it in found], "older": cursor})

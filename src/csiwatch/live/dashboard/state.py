@@ -30,7 +30,7 @@ def state_of(hub: Hub) -> dict[str, Any]:
         "ranges": RANGES,
         "unclaimed": [lines for port in hub.ports.values() for lines in port.unclaimed()],
         "problems": hub.problems(),
-        "newest_event": hub.recent[-1].id if hub.recent else None,
+        "newest_event": hub.dispatcher.recent[-1].id if hub.dispatcher.recent else None,
         "site": _site(hub),
     }
 
