@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from csiwatch.errors import InputError
-from csiwatch.live.config import LinkConfig, load_config, secret
+from csiwatch.live.config import LinkConfig, load_config
+from csiwatch.live.environment import secret
 
 FILE = """
 site = "home"

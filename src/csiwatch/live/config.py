@@ -1,8 +1,7 @@
-"""The monitor's settings, from options or a TOML file, and its secrets."""
+"""The monitor's settings, from options or a TOML file."""
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 import tomllib
@@ -10,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, cast
-from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta, Struct
@@ -18,6 +16,8 @@ from msgspec import Meta, Struct
 from csiwatch.errors import InputError
 from csiwatch.formats.options import ReadOptions
 from csiwatch.home.house import ENTRY_DELAY_S, EXIT_DELAY_S
+from csiwatch.live.addresses import expanded, name_and_source, within
+from csiwatch.live.environment import secret
 from csiwatch.methods import Mode
 from csiwatch.recording import GAP_S
 
@@ -176,7 +176,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
         """
         source = self.link(name).source
         is_listed = any(name in room.links for room in self.rooms.values())
-        is_made_up = name == _named(source, taken=set())[0] and not is_listed
+        is_made_up = name == name_and_source(source, taken=set())[0] and not is_listed
         return "" if is_made_up and (len(self.links) == 1 or Path(source).is_file()) else name
 
     def link(self, name: str) -> LinkConfig:
@@ -191,7 +191,7 @@ def load_config(sources: Sequence[str] = (), file: Path | None = None, **options
     settings = _read_toml(Path(file)) if file else {}
     links: list[dict[str, Any]] = settings.pop("links", [])
     for text in sources:
-        name, source = _named(text, taken={link["name"] for link in links})
+        name, source = name_and_source(text, taken={link["name"] for link in links})
         links.append({"name": name, "source": source})
     given = {key: value for key, value in options.items() if value is not None}
     link_keys = {*LinkConfig.__struct_fields__} - {*Config.__struct_fields__}
@@ -203,41 +203,9 @@ def load_config(sources: Sequence[str] = (), file: Path | None = None, **options
     return _checked(settings, Config, "")
 
 
-def secret(name: str) -> str | None:
-    """The environment variable `CSIWATCH_<name>`, or the file that `CSIWATCH_<name>_FILE` names."""
-    if path := os.environ.get(f"CSIWATCH_{name}_FILE"):
-        return Path(path).read_text("utf-8-sig", errors="replace").strip() or None
-    return os.environ.get(f"CSIWATCH_{name}") or None
-
-
-def host_and_port(address: str, *, example: str) -> tuple[str, int]:
-    try:
-        parts = urlsplit(f"//{address}")
-        if parts.hostname and parts.port is not None and not parts.path and not parts.username:
-            return parts.hostname, parts.port
-    except ValueError:
-        pass
-    raise InputError(f"{address!r} must be an address and a port, as in {example}")
-
-
-def expanded(path: str) -> Path:
-    """Unlike `Path.expanduser`, this leaves a `~` alone where no home is known."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
-
-
 def _check_name(name: str, kind: str) -> None:
     if not _NAME.fullmatch(name):
         raise InputError(f"{name!r} cannot name a {kind}: use up to 48 of A-Z, a-z, 0-9, _ and -")
-
-
-def _named(text: str, *, taken: set[str]) -> tuple[str, str]:
-    name, equals, source = text.partition("=")
-    if equals and "/" not in name and not Path(text).exists():
-        return name, source
-    words = re.findall("[A-Za-z0-9]+", text if "://" in text else Path(text).stem)
-    stem = "stdin" if text == "-" else "-".join(words)[:44] or "link"
-    names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2)))
-    return next(name for name in names if name not in taken), text
 
 
 def _read_toml(file: Path) -> dict[str, Any]:
@@ -253,10 +221,8 @@ def _read_toml(file: Path) -> dict[str, Any]:
         if isinstance(settings.get(key), str):
             settings[key] = file.parent / expanded(settings[key])
     for link in links.values():
-        source = link.get("source")
-        if isinstance(source, str) and not re.fullmatch(r"|-|COM\d+|\w+://.*", source):
-            prefix = "follow:" if source.startswith("follow:") else ""
-            link["source"] = prefix + str(file.parent / expanded(source.removeprefix(prefix)))
+        if isinstance(source := link.get("source"), str):
+            link["source"] = within(file.parent, source)
     return settings | {"links": [link | {"name": name} for name, link in links.items()]}
 
 

@@ -16,7 +16,8 @@ from csiwatch.errors import CsiwatchError, InputError
 from csiwatch.events import Event, iso_time
 from csiwatch.live import home
 from csiwatch.live.compiling import Compiler
-from csiwatch.live.config import Config, LinkConfig, secret
+from csiwatch.live.config import Config, LinkConfig
+from csiwatch.live.environment import secret
 from csiwatch.live.hub import Hub
 from csiwatch.live.link import TICK_S, Link
 from csiwatch.live.outputs.dispatcher import RECENT_EVENTS, Dispatcher

@@ -8,9 +8,10 @@ from threading import Thread
 import uvicorn
 
 from csiwatch.errors import InputError
-from csiwatch.live.config import host_and_port, secret
+from csiwatch.live.addresses import host_and_port
 from csiwatch.live.dashboard.api import application
 from csiwatch.live.dashboard.guard import Guard, is_loopback
+from csiwatch.live.environment import secret
 from csiwatch.live.hub import Hub
 from csiwatch.live.sources.network import address_of, bind
 

@@ -1,17 +1,14 @@
 """Events on their way to a receiver that may be slow or away."""
 
-import ssl
 import time
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, repeat
 from threading import Condition
 
 from csiwatch.events import Event
 from csiwatch.live.outputs.log import EventLog
+from csiwatch.live.outputs.retrying import RETRY_S
 
 CAPACITY = 2000
-RETRY_S = 15.0
 RESIDENT_FRESH_S = 60.0
 """Late news of a resident is withheld: an automation might open a door on it."""
 
@@ -69,14 +66,3 @@ class Outbox:
     def _next(self) -> Event | None:
         event = min(self._events, key=lambda it: self._retry_at.get(it.id, 0), default=None)
         return event if event and self._retry_at.get(event.id, 0) <= time.monotonic() else None
-
-
-def retry_delays() -> Iterator[float]:
-    return chain((0.25, 0.5, 1, 2, 4, 8), repeat(RETRY_S))
-
-
-def cause_of(error: Exception) -> str:
-    """Why a connection failed, in words that cannot hold an address or a peer's text."""
-    if isinstance(error, ssl.SSLError):
-        return f"TLS failed ({error.reason})"
-    return getattr(error, "strerror", None) or f"no proper answer ({type(error).__name__})"

@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 
 from csiwatch.errors import InputError
 from csiwatch.events import Event
-from csiwatch.live.outputs.outbox import Outbox, cause_of, retry_delays
+from csiwatch.live.outputs.outbox import Outbox
+from csiwatch.live.outputs.retrying import cause_of, retry_delays
 from csiwatch.live.trouble import Trouble
 
 TIMEOUT_S = 10.0

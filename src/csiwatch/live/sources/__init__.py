@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 from csiwatch.errors import InputError
 from csiwatch.formats import follow
-from csiwatch.live.config import LinkConfig, expanded, host_and_port
+from csiwatch.live.addresses import expanded, host_and_port, split_source
+from csiwatch.live.config import LinkConfig
 from csiwatch.live.sources.base import LiveSource
 from csiwatch.live.sources.boards import SharedPort
 from csiwatch.live.sources.files import GrowingFile, Pipe, Replay
@@ -23,12 +24,13 @@ def open_source(link: LinkConfig, ports: dict[str, SharedPort]) -> LiveSource:
     `ports` has the UDP ports that are open, by source, and gets any new one.
     """
     text = link.source
-    if text == "-":
+    kind, address = split_source(text)
+    if kind == "-":
         return Pipe(None)
-    if text.startswith("follow:"):
-        return GrowingFile(expanded(text.removeprefix("follow:")), rate=link.rate)
-    scheme, is_address, address = text.partition("://")
-    if is_address:
+    if kind == "follow:":
+        return GrowingFile(expanded(address), rate=link.rate)
+    if kind:
+        scheme = kind.removesuffix("://")
         if scheme not in ("udp", "tcp", "http"):
             raise InputError(f"an address begins with udp://, tcp:// or http://, not {scheme}://")
         address, _, target = address.partition("/") if scheme == "http" else (address, "", "")

@@ -16,8 +16,8 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from csiwatch.errors import CsiwatchError, InputError
-from csiwatch.live.config import secret
-from csiwatch.live.outputs.outbox import cause_of
+from csiwatch.live.environment import secret
+from csiwatch.live.outputs.retrying import cause_of
 
 KEEPALIVE_S = 20
 ANSWER_S = 20.0

@@ -16,7 +16,8 @@ from csiwatch.live.hub import Hub
 from csiwatch.live.outputs.mqtt.broker import ANSWER_S, Broker, BrokerError, confirm, exchange
 from csiwatch.live.outputs.mqtt.discovery import Payload
 from csiwatch.live.outputs.mqtt.topics import Topics
-from csiwatch.live.outputs.outbox import Outbox, retry_delays
+from csiwatch.live.outputs.outbox import Outbox
+from csiwatch.live.outputs.retrying import retry_delays
 from csiwatch.live.trouble import Trouble, logger
 
 CLAIM_S = 0.5
