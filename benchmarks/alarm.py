@@ -15,7 +15,6 @@ from benchmarks.accuracy.page import table
 from csiwatch import Interval, Pipeline, Site
 from csiwatch.events import Event
 from csiwatch.home.house import ENTRY_DELAY_S, House
-from csiwatch.identity.walks import View
 from csiwatch.simulation import Home, Month
 from csiwatch.simulation.clutter import roaming_robot, running_fan
 from csiwatch.simulation.month import DAY_S, Episode, Roll
@@ -178,11 +177,9 @@ class Guard:
             if event.kind == "walking" and (first_step := happening.first_step) is not None:
                 self.counts["told in time"] += 0 < now - first_step <= IN_TIME_S
         for (walk,) in self.house.due_walks(now):
-            verdict = self.site.observe(
-                View.of(walk), event=walk.id, unix=_START + now, room=walk.link
-            )
+            verdict = self.site.observe(walk.view, event=walk.id, unix=_START + now, room=walk.link)
             details = {**walk.details, "verdict": verdict.verdict, "by_gait": verdict.by_gait}
-            self._tell(replace(walk, packets=None, details=details), heard)
+            self._tell(replace(walk, view=None, details=details), heard)
             self.counts[happening.who, verdict.verdict] += 1
         if not event:
             self.site.learn(unix=_START + now)

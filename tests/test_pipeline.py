@@ -26,7 +26,7 @@ def detect(recording, cuts=None):
     cuts = range(0, len(recording), 10) if cuts is None else cuts
     chunks = (recording[a:b] for a, b in pairwise(sorted({0, *cuts, len(recording)})))
     events = list(Pipeline("hall", walks=True).run(chunks))
-    walks = [(span_of(event), event.packets) for event in events if event.kind == "walk"]
+    walks = [(span_of(event), event.view.motion) for event in events if event.kind == "walk"]
     return [event for event in events if event.kind != "walk"], walks
 
 

@@ -41,7 +41,7 @@ def capture(*spans):
 
 def facts(chunks):
     events = Pipeline(walks=True).run(chunks)
-    return [(it.kind, it.time_s, it.details, it.packets and it.packets.csi.sum()) for it in events]
+    return [(it.kind, it.time_s, it.details, it.view and it.view.motion.csi.sum()) for it in events]
 
 
 def streamed(data, cuts):

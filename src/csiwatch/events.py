@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from csiwatch.recording import Recording
+    from csiwatch.recording import View
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,8 @@ class Event:
     """The only place for a name, so that `forget` can erase it."""
     unix: float = field(default_factory=time.time)
     id: str = field(default_factory=lambda: secrets.token_hex(8))
-    packets: Recording | None = field(default=None, repr=False, compare=False)
-    """Those of a `walk` that awaits its verdict."""
-    still: Recording | None = field(default=None, repr=False, compare=False)
-    """Those just before that walk, if nobody moved then."""
-    cut: bool = False
-    """The signal was lost during that walk."""
-    is_piece: bool = False
-    """That walk is a piece of a longer motion."""
+    view: View | None = field(default=None, repr=False, compare=False)
+    """The packets of a `walk` that awaits its verdict."""
 
     @property
     def verdict(self) -> str | None:

@@ -10,7 +10,6 @@ from csiwatch.errors import InputError
 from csiwatch.events import Event
 from csiwatch.formats.inputs import Input, chunks_of, whole
 from csiwatch.formats.options import ReadOptions
-from csiwatch.identity.walks import View
 from csiwatch.intervals import Interval
 from csiwatch.methods import Finder, check_method
 from csiwatch.motion.blindness import CAUSES
@@ -18,7 +17,7 @@ from csiwatch.pipeline import Pipeline
 from csiwatch.presence_detection import PresenceDetector, PresenceReading, PresenceSpan
 from csiwatch.presence_detection.spans import SpanJoiner
 from csiwatch.presence_detection.tuning import DEFAULT, PresenceTuning
-from csiwatch.recording import LEAST_OBSERVED_S, Chunk, Source
+from csiwatch.recording import LEAST_OBSERVED_S, Chunk, Source, View
 
 if TYPE_CHECKING:
     from csiwatch.motion.paper import Analysis
@@ -169,20 +168,20 @@ def scan_presence(
 
 
 def find_walks(
-    recording: Input, found: Findings | None = None, **reading: Unpack[ReadOptions]
+    recording: Input,
+    found: Findings | None = None,
+    *,
+    link: str = "",
+    **reading: Unpack[ReadOptions],
 ) -> Iterator[View]:
     """The packets of each motion, with long ones cut into pieces.
 
     `found` is filled along the way, for callers who must know what the link could not see.
     """
-    events = _noted(Pipeline(walks=True), chunks_of(recording, **reading), found or Findings())
-    return (View.of(event) for event in events if event.packets)
-
-
-def scan_walks(chunks: Iterable[Chunk], on_walk: Callable[[View], object]) -> Findings:
-    for walk in find_walks(chunks, found := Findings()):
-        on_walk(walk)
-    return found
+    events = _noted(
+        Pipeline(link, walks=True), chunks_of(recording, **reading), found or Findings()
+    )
+    return (event.view for event in events if event.view)
 
 
 def scan(pipeline: Pipeline, chunks: Iterable[Chunk]) -> Findings:

@@ -29,7 +29,7 @@ class Pipeline:
     Args:
         link: The name that the events carry.
         sensitivity: As for `Segmenter`.
-        walks: Also give a `walk` event, with its `packets`, for each stretch of motion.
+        walks: Also give a `walk` event, with its `view`, for each stretch of motion.
         walking: Also give a `walking` event as soon as a motion shows to be somebody's walk, and
             no robot or fan. It is repeated at most every 10 s. Its time is the walk's beginning.
         presence: Also give `presence` events, with the new `state`. A detector may be given.
@@ -249,6 +249,4 @@ class Pipeline:
     def _walk(self, cut: Cut) -> Event:
         span, view = cut
         event = self.event("walk", span.end, start_s=span.start, end_s=span.end)
-        return replace(
-            event, packets=view.motion, still=view.still, cut=view.cut, is_piece=view.is_piece
-        )
+        return replace(event, view=replace(view, link=self._link))

@@ -230,6 +230,31 @@ def after_gaps(times: Floats) -> Indices:
     return np.flatnonzero(np.diff(times) > GAP_S) + 1
 
 
+@dataclass(frozen=True, eq=False)
+class View:
+    """One link's packets of one motion interval."""
+
+    motion: Recording
+    link: str = ""
+    """Keeps links apart that may look alike. Captures in files have none, and match any."""
+    still: Recording | None = None
+    """Packets from just before the motion, in which nobody moved."""
+    cut: bool = False
+    """The signal was lost at its start or its end, so a part of the motion was not seen."""
+    is_piece: bool = False
+    """It is cut from motion that lasted too long for one walk."""
+
+    @classmethod
+    def of(cls, walk: Recording | View) -> View:
+        """Of an interval that is already cut out."""
+        return walk if isinstance(walk, View) else cls(walk)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        times = self.motion.times
+        return (float(times[0]), float(times[-1])) if len(times) else (0.0, 0.0)
+
+
 def gaps_in(times: Floats) -> list[Interval]:
     return [Interval(*times[i - 1 : i + 1].tolist()) for i in after_gaps(times)]
 

@@ -11,8 +11,9 @@ from csiwatch.home.alarm import INTRUSION_ENDS_S
 from csiwatch.home.house import House, SavedHouse
 from csiwatch.home.occupancy import FALLBACK_HOLD_S
 from csiwatch.home.room import BLIND_S
+from csiwatch.recording import View
 
-PACKETS = Recording([[1.0]], [0.0])
+VIEW = View(Recording([[1.0]], [0.0]))
 
 
 class Play:
@@ -29,8 +30,8 @@ class Play:
             room.set_watching(link, True)
         return house
 
-    def send(self, kind, link="a", packets=None, age_s=0.0, **details):
-        event = Event(kind, link, self.now, details, packets=packets)
+    def send(self, kind, link="a", view=None, age_s=0.0, **details):
+        event = Event(kind, link, self.now, details, view=view)
         self.events += self.house.take(event, self.now, age_s=age_s)
         self.walks += self.house.due_walks(self.now)
 
@@ -47,7 +48,7 @@ class Play:
 
     def end(self, link, seconds):
         self.send("motion_end", link)
-        self.send("walk", link, PACKETS, start_s=self.now - seconds, end_s=self.now)
+        self.send("walk", link, VIEW, start_s=self.now - seconds, end_s=self.now)
 
     def set_mode(self, mode):
         self.events += self.house.set_mode(mode, self.now)
@@ -260,7 +261,7 @@ def test_pieces_of_a_long_walk_are_paired_and_a_stuck_link_holds_nothing_up():
         play.send("motion_start", link)
     for start in (0, 10):
         for link in "ab":
-            play.send("walk", link, PACKETS, start_s=start, end_s=start + 10)
+            play.send("walk", link, VIEW, start_s=start, end_s=start + 10)
     play.wait(2)
     assert play.seen_by() == ["ab", "ab"]
     play.end("a", 1)

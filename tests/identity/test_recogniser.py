@@ -16,8 +16,9 @@ from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.room_state import group_by_state
 from csiwatch.identity.roster import Roster
 from csiwatch.identity.stay import Stay
-from csiwatch.identity.walks import View, make_walk
+from csiwatch.identity.walks import make_walk
 from csiwatch.offline import find_walks
+from csiwatch.recording import View
 from csiwatch.simulation import Home
 from tests.identity.walkers import walk
 

@@ -7,9 +7,9 @@ from threading import Event as Flag
 import pytest
 
 from csiwatch import Site
-from csiwatch.identity.walks import View
 from csiwatch.live import residents as module
 from csiwatch.live.residents import Residents
+from csiwatch.recording import View
 from csiwatch.site import site as site_module
 from csiwatch.site.database import FILE_NAME
 from tests.identity.walkers import walk, walks

@@ -4,7 +4,8 @@ import pytest
 
 from csiwatch import CsiwatchError, Site
 from csiwatch.events import Event
-from csiwatch.identity.walks import View, make_walk
+from csiwatch.identity.walks import make_walk
+from csiwatch.recording import View
 from csiwatch.site import events, judged, teaching, walks
 from csiwatch.site.database import FILE_NAME, transaction
 from tests.identity.walkers import walk

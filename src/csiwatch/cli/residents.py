@@ -15,7 +15,7 @@ from csiwatch.errors import CsiwatchError
 from csiwatch.formats.options import ReadOptions
 
 if TYPE_CHECKING:
-    from csiwatch.identity.walks import View
+    from csiwatch.recording import View
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The resident.")]
 

@@ -82,7 +82,7 @@ class House:
         """A link's view of a walk says whether that link saw `walking` in the same motion."""
         if event.kind in ("motion_start", "walking"):
             self._is_walking[event.link] = event.kind == "walking"
-        if event.packets is None:
+        if event.view is None:
             return event
         is_walking = self._is_walking.get(event.link, False)
         return replace(event, details={**event.details, "walking": is_walking})

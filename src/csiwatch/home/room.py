@@ -50,7 +50,7 @@ class WatchedRoom:
     def take(self, event: Event, now: float) -> list[Event]:
         """An event of one of its links. Returns what is to be published."""
         event, link = replace(event, details={**event.details, "room": self.name}), event.link
-        if event.packets is not None:
+        if event.view is not None:
             self._sightings.add(event, now, spell=self.spells, goes_on=link in self.moving)
             return []
         if event.kind == "walk":

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from csiwatch.identity.walks import LONGEST_S, PIECE_S, View
+from csiwatch.identity.walks import LONGEST_S, PIECE_S
 from csiwatch.intervals import Interval
-from csiwatch.recording import Recording
+from csiwatch.recording import Recording, View
 
 Cut = tuple[Interval, View]
 

@@ -14,10 +14,10 @@ from csiwatch.identity.openset import SingleThreshold
 from csiwatch.identity.room_state import RoomState, same_link
 from csiwatch.identity.roster import FEWEST_WALKS, Roster
 from csiwatch.identity.stay import Evidence
-from csiwatch.identity.walks import PacketShape, View, Walk, make_walk
+from csiwatch.identity.walks import PacketShape, Walk, make_walk
 from csiwatch.identity.weighing import gait_odds
 from csiwatch.identity.whole_walk import why_not_a_walk
-from csiwatch.recording import Recording
+from csiwatch.recording import Recording, View
 
 
 @dataclass(frozen=True, eq=False)

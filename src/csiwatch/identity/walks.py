@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 
 from csiwatch.arrays import Floats
 from csiwatch.errors import InputError
-from csiwatch.events import Event
 from csiwatch.identity.doppler import doppler_power
-from csiwatch.recording import Recording
+from csiwatch.recording import Recording, View
 from csiwatch.signal.gain import unit_mean
 
 _Result = TypeVar("_Result")
@@ -40,34 +39,6 @@ class PacketShape:
         rx, tx = ({link[side] + 1 for link in self.links} for side in (0, 1))
         antennas = ", ".join(map(str, sorted(rx)))
         return f"{self.subcarriers} subcarriers, antennas {antennas}, {len(tx)} stream(s)"
-
-
-@dataclass(frozen=True, eq=False)
-class View:
-    """One link's packets of one motion interval."""
-
-    motion: Recording
-    link: str = ""
-    """Keeps links apart that may look alike. Captures in files have none, and match any."""
-    still: Recording | None = None
-    """Packets from just before the motion, in which nobody moved."""
-    cut: bool = False
-    """The signal was lost at its start or its end, so a part of the motion was not seen."""
-    is_piece: bool = False
-    """It is cut from motion that lasted longer than `LONGEST_S`."""
-
-    @classmethod
-    def of(cls, walk: Recording | View | Event) -> View:
-        """Of an interval that is already cut out, or of a pipeline's `walk` event."""
-        if isinstance(walk, Event):
-            assert walk.packets is not None
-            return cls(walk.packets, walk.link, walk.still, walk.cut, walk.is_piece)
-        return walk if isinstance(walk, View) else cls(walk)
-
-    @property
-    def span(self) -> tuple[float, float]:
-        times = self.motion.times
-        return (float(times[0]), float(times[-1])) if len(times) else (0.0, 0.0)
 
 
 @dataclass(frozen=True, eq=False)

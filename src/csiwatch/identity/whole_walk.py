@@ -10,7 +10,8 @@ import numpy as np
 from csiwatch.errors import InputError
 from csiwatch.identity.features import Features, describe
 from csiwatch.identity.signature import PART_S
-from csiwatch.identity.walks import PacketShape, View, Walk, make_walk
+from csiwatch.identity.walks import PacketShape, Walk, make_walk
+from csiwatch.recording import View
 
 _BRIEF_S, _SITTING_S = 4.5, 16.0
 _BRISK = -0.15

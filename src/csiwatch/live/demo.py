@@ -1,18 +1,17 @@
 """A monitor of a simulated home: people cross a hall and a kitchen, and sit in a living room."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 
-from csiwatch.identity.walks import View
 from csiwatch.live.config import Config, LinkConfig
 from csiwatch.live.monitor import Monitor
 from csiwatch.live.sources import Replay
-from csiwatch.pipeline import Pipeline
-from csiwatch.recording import Recording
+from csiwatch.offline import find_walks
+from csiwatch.recording import Recording, View
 from csiwatch.simulation import Home, rest
 from csiwatch.site.people import ENOUGH_WALKS
 from csiwatch.site.site import Site
@@ -56,12 +55,11 @@ def demo_monitor(seed: int, site: Path, *, port: int | None = None, speed: float
 
 def _enrol(site: Site, halls: dict[str, Home]) -> None:
     for number, name in enumerate(_RESIDENTS):
-        walks: list[Sequence[View]] = []
+        walks: list[View] = []
         for room, home in halls.items():
             for take in range(ENOUGH_WALKS):
                 packets = home.walk(number, take=take, still_s=_STILL_S).record()
-                events = Pipeline(room, walks=True).run([packets])
-                walks += [[View.of(it)] for it in events if it.kind == "walk"]
+                walks += find_walks(packets, link=room)
         site.enroll_walk(name, *walks)
 
 

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from threading import RLock
 
 from csiwatch.errors import CsiwatchError, InputError
-from csiwatch.identity.walks import View
+from csiwatch.recording import View
 from csiwatch.site import batches
 from csiwatch.site.batches import UnsavedBatch
 from csiwatch.site.database import transaction

@@ -18,7 +18,6 @@ from csiwatch.errors import CsiwatchError, InputError
 from csiwatch.events import Event
 from csiwatch.home.house import House
 from csiwatch.identity.verdict import Verdict
-from csiwatch.identity.walks import View
 from csiwatch.live.clock import HomeClock
 from csiwatch.live.config import Config
 from csiwatch.live.trouble import Trouble, logger
@@ -213,11 +212,11 @@ class LiveHome:
         if not self.residents:
             return
         for seen in walks:
-            details = {**seen[0].details, "links": sorted(view.link for view in seen)}
+            details = {**seen[0].details, "links": sorted(it.link for it in seen)}
             details |= {"walking": True} if any(it.details.get("walking") for it in seen) else {}
             walk = Event("walk", seen[0].link, seen[0].time_s, details)
             self.residents.submit(
-                [replace(View.of(view), link=self._taught_as[view.link]) for view in seen],
+                [replace(it.view, link=self._taught_as[it.link]) for it in seen if it.view],
                 event=walk.id,
                 unix=walk.unix,
                 room=details["room"],

@@ -13,9 +13,9 @@ from threading import Thread
 
 from csiwatch.errors import CsiwatchError
 from csiwatch.identity.verdict import Verdict
-from csiwatch.identity.walks import View
 from csiwatch.live.enrolment import GuidedEnrolment
 from csiwatch.live.trouble import Trouble, logger
+from csiwatch.recording import View
 from csiwatch.site.site import Site
 
 LEARN_EVERY_S = 10.0

@@ -11,7 +11,7 @@ from csiwatch.formats.framing import Framer
 from csiwatch.identity.features import describe
 from csiwatch.identity.tffiid import kernels, preprocessing
 from csiwatch.identity.tffiid.settings import Settings
-from csiwatch.identity.walks import View, make_walk
+from csiwatch.identity.walks import make_walk
 from csiwatch.pipeline import Pipeline
 from csiwatch.simulation import Home
 from csiwatch.simulation.writers import ruview_datagrams
@@ -27,8 +27,8 @@ def warm_up() -> None:
         for stream in streams:
             chunks = Decoder(rate=25).follow(b"".join(stream), final=True)
             for event in Pipeline(walks=True, walking=True, presence=True).run(chunks):
-                if event.packets:
-                    describe(walk := make_walk(View.of(event)))
+                if event.view:
+                    describe(walk := make_walk(event.view))
                     preprocessing.windows(walk, Settings())
     _run_network()
 

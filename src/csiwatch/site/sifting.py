@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from csiwatch.errors import InputError
-from csiwatch.identity.walks import PacketShape, View
+from csiwatch.identity.walks import PacketShape
 from csiwatch.identity.whole_walk import NoWalkError, examine, is_clearly_a_walk
-from csiwatch.recording import Recording
+from csiwatch.recording import Recording, View
 from csiwatch.site import walks
 
 Motion = Recording | View | Sequence[View]

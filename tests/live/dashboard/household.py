@@ -7,9 +7,9 @@ from itertools import count
 from urllib.parse import urlsplit
 
 from csiwatch.events import Event
-from csiwatch.identity.walks import View
 from csiwatch.live.config import Config, LinkConfig
 from csiwatch.offline import find_walks
+from csiwatch.recording import View
 from csiwatch.site import events
 from csiwatch.site.database import transaction
 from tests.live import parts

@@ -2,9 +2,9 @@ import pytest
 from playwright.sync_api import expect
 
 import csiwatch
-from csiwatch.identity.walks import View
 from csiwatch.live import enrolment
 from csiwatch.offline import find_walks
+from csiwatch.recording import View
 from csiwatch.simulation import Home
 from tests.live import parts
 from tests.live.dashboard.household import collect, home_of, play
