@@ -117,3 +117,10 @@ def test_each_method_of_finding_motion_takes_a_path_with_its_options(tmp_path, m
     csi = trial(0, action="walking", faults=False).record().csi
     np.save(path := tmp_path / "a.npy", csi)
     assert method(path, rate=100).intervals == method(Recording(csi, rate=100)).intervals != []
+
+
+def test_a_shifted_recording_keeps_its_wall_clock_and_leaves_the_original():
+    original = Recording(np.ones((2, 8)), [1.0, 2.0], source=Source(start_unix=100.0))
+    moved = original.shifted(-1)
+    assert (moved.times.tolist(), moved.source.start_unix) == ([0, 1], 101)
+    assert (original.times.tolist(), original.source.start_unix) == ([1, 2], 100)

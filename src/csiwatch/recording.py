@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -178,6 +179,14 @@ class Recording:
             csi, self.times, subcarriers=self.subcarriers, rssi=self.rssi, source=self.source
         )
 
+    def shifted(self, seconds: float) -> Recording:
+        """The same packets with `seconds` added to their times, at the same wall-clock time."""
+        moved = copy(self)
+        moved.times = self.times + seconds
+        if (start_unix := self.source.start_unix) is not None:
+            moved.source = replace(self.source, start_unix=start_unix - seconds)
+        return moved
+
     def between(self, start: float | Timed, end: float = np.inf) -> Recording:
         """The packets from `start` to `end`, both included, or those of an `Interval`.
 
@@ -206,6 +215,9 @@ class Silence(NamedTuple):
     """Stands among a stream's chunks: its clock has come this far, with other senders' packets."""
 
     until: float
+
+    def shifted(self, seconds: float) -> Silence:
+        return Silence(self.until + seconds)
 
 
 Chunk = Recording | Silence

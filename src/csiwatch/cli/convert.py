@@ -154,10 +154,8 @@ def _check_replaceable(target: Path, new: Recording, file: str) -> None:
 
 
 def _from_zero(clip: Recording) -> Recording:
-    start, unix = float(clip.times[0]), clip.source.start_unix
-    moved = clip[:]
-    moved.times = clip.times - start
-    moved.source = replace(clip.source, senders={}, skipped={}, start_unix=unix and unix + start)
+    moved = clip.shifted(-float(clip.times[0]))
+    moved.source = replace(moved.source, senders={}, skipped={})
     return moved
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -45,8 +46,12 @@ class Steps:
 
     def parts(self, chunk: Recording) -> Iterator[Recording]:
         self._origin = float(chunk.times[0]) if self._origin is None else self._origin
-        played = chunk.times - self._origin
-        starts = np.flatnonzero(np.diff(played // _STEP_S, prepend=-1)).tolist()
-        for start, stop in zip(starts, [*starts[1:], len(chunk)], strict=True):
-            self.played_s = played.item(start)
-            yield chunk[start:stop]
+        for part in in_steps(chunk, _STEP_S, self._origin):
+            self.played_s = part.times.item(0) - self._origin
+            yield part
+
+
+def in_steps(chunk: Recording, seconds: float, origin: float = 0.0) -> Iterator[Recording]:
+    """Cut wherever another `seconds` have passed since `origin`."""
+    starts = np.flatnonzero(np.diff((chunk.times - origin) // seconds, prepend=-1)).tolist()
+    return (chunk[start:stop] for start, stop in pairwise([*starts, len(chunk)]))

@@ -5,8 +5,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-import numpy as np
-
+from csiwatch.live.clock import in_steps
 from csiwatch.live.config import Config, LinkConfig
 from csiwatch.live.monitor import Monitor
 from csiwatch.live.sources import Replay
@@ -78,11 +77,11 @@ def _passages(room: str, home: Home, enrolling: Callable[[str], int | None]) -> 
         walk = home.walk(walker, take=take, still_s=_STILL_S)
         played_s = 0.0
         chunks = replace(walk, duration=walk.duration + pause_s).chunks()
-        for second in (second for chunk in chunks for second in _seconds(chunk)):
+        for second in (second for chunk in chunks for second in in_steps(chunk, 1.0)):
             if played_s > walk.duration and enrolling(room) is not None:
                 break
             played_s = float(second.times[-1])
-            yield _shifted(second, elapsed)
+            yield second.shifted(elapsed)
         elapsed += played_s + 1 / home.radio.rate
         if (room, turn) == (_FLAKY_ROOM, len(turns) - 1) and enrolling(room) is None:
             elapsed += _OUTAGE_S
@@ -92,15 +91,4 @@ def _sitter(seed: int) -> Iterator[Recording]:
     scene = rest(seed, duration=300, arrives=8, leaves=190, rate=30)
     for turn in count():
         for chunk in scene.chunks():
-            yield _shifted(chunk.between(0, scene.duration), turn * scene.duration)
-
-
-def _seconds(chunk: Recording) -> Iterator[Recording]:
-    starts = np.flatnonzero(np.diff(chunk.times // 1, prepend=-1)).tolist()
-    return (chunk[a:b] for a, b in zip(starts, [*starts[1:], len(chunk)], strict=True))
-
-
-def _shifted(chunk: Recording, seconds: float) -> Recording:
-    shifted = chunk[:]
-    shifted.times = chunk.times + seconds
-    return shifted
+            yield chunk.between(0, scene.duration).shifted(turn * scene.duration)

@@ -72,10 +72,4 @@ def with_echoes(still: Recording, room: Room, mover: Mover, start: float) -> Rec
     echoes /= np.sign(channel.static) * np.sqrt(np.mean(np.abs(channel.static) ** 2))
     level = np.sqrt(np.mean(np.abs(still.csi) ** 2, axis=1, keepdims=True))
     csi = still.csi + np.sign(still.csi) * level * echoes.swapaxes(1, 2).reshape(still.csi.shape)
-    return Recording(
-        csi if np.iscomplexobj(still.csi) else np.abs(csi),
-        still.times,
-        subcarriers=still.subcarriers,
-        rssi=still.rssi,
-        source=still.source,
-    )
+    return still.with_values(csi if np.iscomplexobj(still.csi) else np.abs(csi))

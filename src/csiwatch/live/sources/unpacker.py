@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from tempfile import NamedTemporaryFile
 from typing import IO
 
@@ -100,13 +99,4 @@ class Unpacker:
             away_s = time.monotonic() - self._latest_at - end
             self._offset = 0.0 if self._latest is None else self._latest + max(away_s, 2 * GAP_S)
         self._latest, self._latest_at = end + self._offset, time.monotonic()
-        return [_shifted(chunk, self._offset) for chunk in chunks] if self._offset else chunks
-
-
-def _shifted(chunk: Chunk, seconds: float) -> Chunk:
-    if isinstance(chunk, Silence):
-        return Silence(chunk.until + seconds)
-    chunk.times = chunk.times + seconds
-    if (start_unix := chunk.source.start_unix) is not None:
-        chunk.source = replace(chunk.source, start_unix=start_unix - seconds)
-    return chunk
+        return [chunk.shifted(self._offset) for chunk in chunks] if self._offset else chunks
