@@ -16,7 +16,7 @@ from csiwatch.evaluation.identity.subjects import Subjects
 from csiwatch.identity.features import describe
 from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.roster import Roster
-from csiwatch.site.teaching import MISSED_DAYS, LoneWalk, sort_out
+from csiwatch.site.lone_stays import MISSED_DAYS, LoneWalk, choose_walks
 
 DRAWS = 20
 
@@ -52,7 +52,7 @@ def visit(subjects: Subjects, draw: Draw, *, host_walks: bool) -> Counter:
                 stay.append(LoneWalk(len(walkers), 0, day, [walk], at_door=True))
                 walkers.append("host" if name == host else "guest")
             waiting.append(stay)
-            sorting = sort_out(fitted(), host, waiting, dict(known_on))
+            sorting = choose_walks(fitted(), host, waiting, dict(known_on))
             for walk in (walk for stay in waiting for walk in stay):
                 if walk.id in sorting.known | sorting.learnt:
                     known_on[walk.day] += walk.id in sorting.learnt

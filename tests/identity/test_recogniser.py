@@ -11,11 +11,11 @@ from scipy.spatial.distance import mahalanobis
 from csiwatch import Recording
 from csiwatch.identity import gait_model, signature
 from csiwatch.identity.features import describe
-from csiwatch.identity.prospects import prospects
 from csiwatch.identity.recogniser import Recogniser
 from csiwatch.identity.room_state import group_by_state
 from csiwatch.identity.roster import Roster
 from csiwatch.identity.stay import Stay
+from csiwatch.identity.validation import validation_notes
 from csiwatch.identity.walks import make_walk
 from csiwatch.offline import find_walks
 from csiwatch.recording import View
@@ -74,8 +74,10 @@ def test_few_walks_or_one_resident_bring_no_errors(count, residents):
 def test_residents_who_walk_alike_are_not_named_by_chance():
     twins = fit(rows("Ada", 0) + rows("Twin", 0, first=20))
     assert {answer(twins, walk(0, take)) for take in range(50, 56)} == {"undecided"}
-    assert prospects(twins)[0].startswith("of 6 held-out walks, 0 are named correctly, 0 wrongly")
-    assert prospects(fit(HOME))[0].startswith("of 6 held-out walks, 6 are named correctly")
+    assert validation_notes(twins)[0].startswith(
+        "of 6 held-out walks, 0 are named correctly, 0 wrongly"
+    )
+    assert validation_notes(fit(HOME))[0].startswith("of 6 held-out walks, 6 are named correctly")
 
 
 @pytest.mark.parametrize(("first", "second"), [(0, 7), (7, 0), (0, 1)])

@@ -16,7 +16,7 @@ from csiwatch.identity.tffiid.preprocessing import windows
 from csiwatch.identity.tffiid.settings import Settings
 from csiwatch.identity.tffiid.training import Trainer, held_out_walks
 from csiwatch.identity.walks import make_walk
-from csiwatch.site.serving import Memory
+from csiwatch.site.serving import RecogniserCache
 from tests.identity.walkers import TINY, roster, walk, walks
 
 torch.set_num_threads(1)
@@ -114,8 +114,8 @@ def test_the_better_encoder_serves_and_can_be_overridden(site, monkeypatch):
     assert not trained.is_better
     assert site.serving().why.startswith("encoder: light (balanced accuracy")
     stored = Site(site.folder, encoder="tffiid").judge(walk(0, 50))
-    memory = Memory(site.folder, "light")
-    direct = calibrate(trained.network, memory.amplitudes(*memory.taught()))
+    cache = RecogniserCache(site.folder, "light")
+    direct = calibrate(trained.network, cache.amplitudes(*cache.taught()))
     loaded = Site(site.folder, encoder="tffiid").serving().recogniser.network
     assert loaded.judge(make_walk(walk(0, 50))) == direct.judge(make_walk(walk(0, 50)))
     assert site.serving().recogniser.network is None

@@ -6,7 +6,7 @@ from csiwatch import CsiwatchError, Site
 from csiwatch.events import Event
 from csiwatch.identity.walks import make_walk
 from csiwatch.recording import View
-from csiwatch.site import events, judged, teaching, walks
+from csiwatch.site import events, judged, lone_stays, walks
 from csiwatch.site.database import FILE_NAME, transaction
 from tests.identity.walkers import walk
 
@@ -75,7 +75,7 @@ def test_a_lone_resident_is_learnt_and_their_guest_is_not(site):
 def test_residents_are_learnt_without_any_enrolment(tmp_path):
     site = Site(tmp_path / "new")
     site.add_residents("Ada", "Ben")
-    for day in range(teaching.MISSED_DAYS):
+    for day in range(lone_stays.MISSED_DAYS):
         assert site.lessons() == []
         for hour, (walker, name) in enumerate([(ADA, "Ada"), (BENEDIKTA, "Ben")]):
             site.set_at_home([name], unix=NOON + DAY_S * day + 7200 * hour)
@@ -97,7 +97,7 @@ def test_one_day_of_anybody_makes_no_resident(tmp_path):
 
 
 def test_nobody_unknown_is_learnt_on_days_when_the_room_was_familiar(site):
-    for day in range(teaching.MISSED_DAYS):
+    for day in range(lone_stays.MISSED_DAYS):
         alone(site, "Ada", day)
         stay(site, GUEST, day=day, count=1)  # refused, but in the room as the site knows it
         stay(site, 21, day=day, hour=1, room=3)
@@ -107,7 +107,7 @@ def test_nobody_unknown_is_learnt_on_days_when_the_room_was_familiar(site):
 
 
 def test_a_cleaner_in_a_changed_room_is_not_learnt_unlike_somebody_who_leaves_with_the_phone(site):
-    for day in range(teaching.MISSED_DAYS):
+    for day in range(lone_stays.MISSED_DAYS):
         alone(site, "Ada", day)
         stay(site, 21, day=day, hour=1, room=3)
         stay(site, 20, day=day, hour=2, room=3)
@@ -118,7 +118,7 @@ def test_a_cleaner_in_a_changed_room_is_not_learnt_unlike_somebody_who_leaves_wi
 
 def test_a_changed_room_is_learnt_again_and_the_old_one_is_still_known(site):
     assert site.judge(walk(20, room=3)).verdict == "undecided"  # Ada's pattern in the changed room
-    for day in range(teaching.MISSED_DAYS):
+    for day in range(lone_stays.MISSED_DAYS):
         alone(site, "Ada", day)
         stay(site, 20, day=day, count=5, room=3)
     assert [site.judge(it).person for it in (walk(20, room=3), walk(ADA, 50))] == ["Ada", "Ada"]
@@ -164,7 +164,7 @@ def test_a_late_phone_takes_back_the_last_minutes(site):
 
 
 def test_a_day_teaches_only_so_much(site, monkeypatch):
-    monkeypatch.setattr(teaching, "MOST_A_DAY", 5)
+    monkeypatch.setattr(lone_stays, "MOST_A_DAY", 5)
     alone(site, "Ada")
     ids = stay(site, ADA) + stay(site, ADA, hour=1)
     assert learnt(site) == ids[:5]

@@ -20,7 +20,7 @@ from csiwatch.methods import VerdictName
 if TYPE_CHECKING:
     from csiwatch.events import Event
 
-Kind = Literal[
+EventKind = Literal[
     "motion_start",
     "motion_end",
     "presence",
@@ -52,7 +52,7 @@ def events(
         typer.Option(metavar="WHEN", help="An age (30m, 12h, 7d) or a time (2026-03-01T18:00)."),
     ] = None,
     link: Annotated[str | None, typer.Option(metavar="NAME", help="Only this link.")] = None,
-    event: Annotated[Kind | None, typer.Option(help="Only this kind of event.")] = None,
+    event: Annotated[EventKind | None, typer.Option(help="Only this kind of event.")] = None,
     verdict: Annotated[VerdictName | None, typer.Option(help="Only such walks.")] = None,
     last: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=10**9, help="Only the newest N.")

@@ -26,7 +26,7 @@ def correct(
     event: Annotated[
         str, typer.Argument(metavar="EVENT_ID", help="Of a walk, as `csiwatch events` lists it.")
     ],
-    site: SiteFolder,
+    folder: SiteFolder,
     person: Annotated[
         str | None, typer.Option(metavar="NAME", help="It was this resident.")
     ] = None,
@@ -40,7 +40,7 @@ def correct(
     from csiwatch.site.site import Site
 
     with _hinting():
-        lesson = Site(site).correct(
+        lesson = Site(folder).correct(
             event, person=person, stranger=stranger, not_a_walk=not_a_walk, new=new
         )
     outcome = "learnt" if lesson.views else "nothing learnt: it was no whole walk, or is too old"
@@ -48,7 +48,7 @@ def correct(
 
 
 def at_home(
-    site: SiteFolder,
+    folder: SiteFolder,
     names: Annotated[
         list[str] | None, typer.Argument(metavar="[NAME]...", help="All residents who are in.")
     ] = None,
@@ -60,17 +60,17 @@ def at_home(
     """Say who is at home, or show it. The walks of a resident who is alone teach the site."""
     from csiwatch.site.site import Site
 
-    home = Site(site)
+    site = Site(folder)
     if bool(names) + nobody + unknown > 1:
         raise InputError("give names, --nobody or --unknown, but only one of these")
     if new and names:
-        home.add_residents(*names)
+        site.add_residents(*names)
     if names or nobody or unknown:
         with _hinting():
-            home.set_at_home(None if unknown else names or [], guests=guests)
+            site.set_at_home(None if unknown else names or [], guests=guests)
     elif guests:
-        home.set_guests(True)
-    print(_described(home.at_home()))
+        site.set_guests(True)
+    print(_described(site.at_home()))
 
 
 def _described(state: AtHome) -> str:
@@ -84,11 +84,11 @@ def _described(state: AtHome) -> str:
     return "\n".join([*lines, f"said at {_local(state.unix)}; {teaching}"])
 
 
-def lessons(site: SiteFolder, as_json: AsJson = False) -> None:
+def lessons(folder: SiteFolder, as_json: AsJson = False) -> None:
     """List what corrections, and who was at home, have taught a site."""
     from csiwatch.site.site import Site
 
-    learnt = Site(site).lessons()
+    learnt = Site(folder).lessons()
     if as_json:
         print(json.dumps(list(map(asdict, learnt))))
         return
@@ -99,7 +99,7 @@ def lessons(site: SiteFolder, as_json: AsJson = False) -> None:
 
 
 def unlearn(
-    site: SiteFolder,
+    folder: SiteFolder,
     events: Annotated[
         list[str] | None,
         typer.Argument(metavar="[EVENT_ID]...", help="As `csiwatch lessons` lists them."),
@@ -118,14 +118,14 @@ def unlearn(
 
     if bool(events) + (person is not None or day is not None) + everything != 1:
         raise InputError("give ids, or --person and --day or one of them, or --all")
-    home = Site(site)
+    site = Site(folder)
     chosen = events or [
         lesson.event
-        for lesson in home.lessons(person)
+        for lesson in site.lessons(person)
         if not day or datetime.fromtimestamp(lesson.unix).date() == day.date()
     ]
     with _hinting(ids_from="lessons"):
-        home.unlearn(*chosen)
+        site.unlearn(*chosen)
     notice(f"{len(set(chosen))} lesson(s) undone")
 
 

@@ -24,7 +24,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The resident.")]
 def enroll(
     name: Name,
     paths: Paths,
-    site: SiteFolder,
+    folder: SiteFolder,
     visit: Annotated[
         str | None,
         typer.Option(metavar="LABEL", help="The occasion. Default: the capture's day, or today."),
@@ -45,7 +45,7 @@ def enroll(
     from csiwatch.site.site import Site
 
     check_name(name)
-    Site(site).people()  # refuses an unusable site before the captures are read
+    Site(folder).people()  # refuses an unusable site before the captures are read
     walks: list[View] = []
     failed = False
     for file in find_captures(paths):
@@ -58,7 +58,7 @@ def enroll(
             failed = True
     if failed and not walks:
         raise typer.Exit(1)
-    enrolment = Site(site).enroll_walk(name, *walks, visit=visit and printable(visit))
+    enrolment = Site(folder).enroll_walk(name, *walks, visit=visit and printable(visit))
     person = enrolment.person
     print(
         f"{person.name}: {enrolment.added} added; now {person.walks} walk(s), "
@@ -71,15 +71,15 @@ def enroll(
 
 
 def people(
-    site: SiteFolder,
+    folder: SiteFolder,
     as_json: AsJson = False,
 ) -> None:
     """List a site's residents, and how well they can be told apart."""
-    from csiwatch.identity.prospects import prospects
+    from csiwatch.identity.validation import validation_notes
     from csiwatch.site.site import Site
 
-    home = Site(site)
-    serving, residents = home.serving(), home.people()
+    site = Site(folder)
+    serving, residents = site.serving(), site.people()
     if as_json:
         print(json.dumps([asdict(person) | {"enough": person.enough} for person in residents]))
         return
@@ -89,14 +89,14 @@ def people(
             f"{person.walks:5}  {person.seconds:7.0f}  {person.visits:6}  "
             f"{'yes' if person.enough else 'no':6}  {person.name}"
         )
-    for note in [serving.why, *prospects(serving.recogniser)]:
+    for note in [serving.why, *validation_notes(serving.recogniser)]:
         notice(note)
 
 
 def rename(
     old: Annotated[str, typer.Argument(metavar="OLD", help="The resident.")],
     new: Annotated[str, typer.Argument(metavar="NEW", help="A new name, or another resident's.")],
-    site: SiteFolder,
+    folder: SiteFolder,
 ) -> None:
     """Rename a resident, or merge two who are one person.
 
@@ -104,11 +104,11 @@ def rename(
     """
     from csiwatch.site.site import Site
 
-    merged = Site(site).rename(old, new)
+    merged = Site(folder).rename(old, new)
     notice(f"{old} is merged into {new}" if merged else f"{old} is now called {new}")
 
 
-def forget(name: Name, site: SiteFolder) -> None:
+def forget(name: Name, folder: SiteFolder) -> None:
     """Erase a resident: their walks, the judged ones, their name in events, and trained weights.
 
     It erases their lessons, the motions that were corrected to no walk and every walk that was
@@ -119,10 +119,10 @@ def forget(name: Name, site: SiteFolder) -> None:
     from csiwatch.live.outputs.mqtt.clearing import clear_name
     from csiwatch.site.site import Site
 
-    Site(site).forget(name)
+    Site(folder).forget(name)
     notice(f"{name} is erased, along with the judged walks and any trained weights")
     try:
-        if clear_name(site, name):
+        if clear_name(folder, name):
             notice("the name is cleared from the MQTT broker too")
     except CsiwatchError as error:
         notice(

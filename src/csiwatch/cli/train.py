@@ -13,7 +13,7 @@ from csiwatch.identity.tffiid.settings import Settings
 
 @reads_captures
 def train(
-    site: SiteFolder,
+    folder: SiteFolder,
     unlabelled: Annotated[
         list[str] | None,
         typer.Option(metavar="PATH", help="Captures of anybody, for pre-training. Repeatable."),
@@ -48,13 +48,13 @@ def train(
     recordings = (
         follow(file, **reading) for file in (find_captures(unlabelled) if unlabelled else ())
     )
-    home = Site(site)
+    site = Site(folder)
     try:
-        home.train(unlabelled=recordings, settings=settings, progress=_show_epoch)
+        site.train(unlabelled=recordings, settings=settings, progress=_show_epoch)
     except KeyboardInterrupt:
-        notice(f"interrupted; {home.serving().why}")
+        notice(f"interrupted; {site.serving().why}")
         raise typer.Exit(130) from None
-    print(home.serving().why)
+    print(site.serving().why)
 
 
 def _show_epoch(stage: str, epoch: int, loss: float) -> None:

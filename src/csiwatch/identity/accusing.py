@@ -10,11 +10,11 @@ from csiwatch.identity.weighing import (
     LEADING_ODDS,
     SLACK,
     TWO_WALKERS,
+    Clues,
     Limits,
-    Views,
+    carried_over,
     excesses,
     gait_odds,
-    lent,
     means,
 )
 
@@ -25,46 +25,46 @@ _SHORT = "only a part of a walk"
 
 
 def why_unaccused(
-    views: Views, earlier: Sequence[Views], limits: Limits, *, by_gait: bool = True
+    clues: Clues, earlier: Sequence[Clues], limits: Limits, *, by_gait: bool = True
 ) -> str | None:
-    is_near = min(excesses(views).values(), default=math.inf) < limits.far
-    whole = [view for view in views if not view.incomplete]
+    is_near = min(excesses(clues).values(), default=math.inf) < limits.far
+    whole = [clue for clue in clues if not clue.incomplete]
     if not whole:
-        return _DOUBT if is_near else views[0].incomplete
+        return _DOUBT if is_near else clues[0].incomplete
     odds = max(gait_odds(whole, earlier, steps=True, lenient=True).values(), default=None)
-    if (odds or 0) > 0 or any(view.network for view in views):
+    if (odds or 0) > 0 or any(clue.network for clue in clues):
         return _DOUBT
     if by_gait and odds is not None and _gait_accuses(whole, earlier, odds):
         return None
     beyond = _beyond(whole, limits)
     if beyond is None:
         return _DOUBT if is_near or odds is not None else whole[0].unfamiliar or _SHORT
-    if beyond + lent(_beyond(walk, limits) for walk in earlier) < 0:
+    if beyond + carried_over(_beyond(walk, limits) for walk in earlier) < 0:
         return _DOUBT
-    parts = (match.excess.best_part for view in whole for match in view.matches.values())
+    parts = (match.excess.best_part for clue in whole for match in clue.matches.values())
     return TWO_WALKERS if min(parts) < limits.near else None
 
 
-def _gait_accuses(views: Views, earlier: Sequence[Views], odds: float) -> bool:
-    if 1 + sum(any(not view.incomplete for view in walk) for walk in earlier) < SURE_OF_LENGTH:
-        return odds <= _ACCUSING_ODDS and not any(view.short for view in views)
+def _gait_accuses(clues: Clues, earlier: Sequence[Clues], odds: float) -> bool:
+    if 1 + sum(any(not clue.incomplete for clue in walk) for walk in earlier) < SURE_OF_LENGTH:
+        return odds <= _ACCUSING_ODDS and not any(clue.short for clue in clues)
     # A resident who follows a stranger is not accused for their company.
     return (
         odds <= _STAY_ACCUSING_ODDS
-        and max(gait_odds(views, (), steps=True).values()) < LEADING_ODDS
+        and max(gait_odds(clues, (), steps=True).values()) < LEADING_ODDS
     )
 
 
-def _beyond(views: Views, limits: Limits) -> float | None:
+def _beyond(clues: Clues, limits: Limits) -> float | None:
     """How far a walk is past the limit of the nearest resident, if signatures may accuse."""
     margins = means(
         {
             name: min(match.excess.whole, match.excess.pattern + SLACK)
             - limits.far
             - _FEW_WALKS / match.walks
-            for name, match in view.matches.items()
+            for name, match in clue.matches.items()
         }
-        for view in views
-        if not (view.incomplete or view.short or view.unfamiliar)
+        for clue in clues
+        if not (clue.incomplete or clue.short or clue.unfamiliar)
     )
     return min(margins.values(), default=None)

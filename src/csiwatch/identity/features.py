@@ -59,7 +59,7 @@ class Features:
 
     def _decibels(self, levels: Floats) -> Floats:
         """The antennas' gains drift against each other by themselves, so they count half."""
-        decibels = 20 * np.log10(levels.reshape(len(self.packet_shape.links), -1) + _DEAD)
+        decibels = 20 * np.log10(levels.reshape(len(self.packet_shape.antenna_pairs), -1) + _DEAD)
         return np.ravel(decibels - (decibels.mean(axis=1, keepdims=True) + decibels.mean()) / 2)
 
     def to_bytes(self) -> bytes:
@@ -69,7 +69,7 @@ class Features:
         shapes = [array.shape for array in arrays]
         header = [
             self.packet_shape.subcarriers,
-            self.packet_shape.links,
+            self.packet_shape.antenna_pairs,
             plain,
             self.movement,
             shapes,
@@ -81,10 +81,10 @@ class Features:
     def from_bytes(cls, stored: bytes) -> Features:
         try:
             header, _, body = stored.partition(b"\n")
-            subcarriers, links, plain, movement, shapes = json.loads(header)
+            subcarriers, pairs, plain, movement, shapes = json.loads(header)
             ends = np.cumsum([np.prod(shape) for shape in shapes])
             parts = np.split(np.frombuffer(body, _STORED), ends[:-1])
-            packet_shape = PacketShape(subcarriers, tuple(map(tuple, links)))
+            packet_shape = PacketShape(subcarriers, tuple(map(tuple, pairs)))
             values: list[Any] = [*plain, MotionMeasures(*movement), *map(np.reshape, parts, shapes)]
             return cls(packet_shape, *values)
         except (ValueError, TypeError) as error:

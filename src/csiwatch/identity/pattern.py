@@ -27,7 +27,7 @@ def patterns(walk: Walk, windows: Sequence[slice]) -> Floats:
     It is the matrix logarithm of their covariance, on which plain distances compare by ratios in
     every direction. Fixed gains cancel.
     """
-    count = max(_COMPONENTS // len(walk.packet_shape.links), 1)
+    count = max(_COMPONENTS // len(walk.packet_shape.antenna_pairs), 1)
     covariances = []
     for window in windows:
         relative = walk.relative[window]
@@ -45,7 +45,7 @@ def patterns(walk: Walk, windows: Sequence[slice]) -> Floats:
 
 
 def amplitudes(packets: Floats) -> Floats:
-    """`[packet, channel]` of `[packet, link, subcarrier]`, each packet with a mean of 1."""
-    _, links, subcarriers = packets.shape
-    kept = packets[:, :, :: math.ceil(subcarriers / max(_MOST_AMPLITUDES // links, 1))]
+    """`[packet, channel]` of `[packet, pair, subcarrier]`, each packet with a mean of 1."""
+    _, pairs, subcarriers = packets.shape
+    kept = packets[:, :, :: math.ceil(subcarriers / max(_MOST_AMPLITUDES // pairs, 1))]
     return unit_mean(kept.reshape(len(packets), -1))

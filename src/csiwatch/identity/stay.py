@@ -48,15 +48,15 @@ class Evidence:
         return decide((self.start, self.end), self.clues, before, self.limits)
 
 
-def combine_views(views: Sequence[Evidence]) -> Evidence:
+def combine_views(seen: Sequence[Evidence]) -> Evidence:
     """The evidence of several links on one walk. Its times are those of the first view.
 
     A link that cannot tell is left out. If two links decide differently, nothing is decided.
     """
-    answers = {(view.verdict.verdict, view.verdict.person) for view in views}
+    answers = {(it.verdict.verdict, it.verdict.person) for it in seen}
     if len(answers - {("undecided", None)}) > 1:
-        return replace(views[0], clues=(), reason="the links disagree")
-    return replace(views[0], clues=[clue for view in views for clue in view.clues])
+        return replace(seen[0], clues=(), reason="the links disagree")
+    return replace(seen[0], clues=[clue for it in seen for clue in it.clues])
 
 
 class Stay:

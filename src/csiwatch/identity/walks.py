@@ -32,11 +32,11 @@ class PacketShape:
     """The shape of a radio's packets."""
 
     subcarriers: int
-    links: tuple[tuple[int, int], ...]
+    antenna_pairs: tuple[tuple[int, int], ...]
     """The `(rx, tx)` pairs that are measured."""
 
     def __str__(self) -> str:
-        rx, tx = ({link[side] + 1 for link in self.links} for side in (0, 1))
+        rx, tx = ({pair[side] + 1 for pair in self.antenna_pairs} for side in (0, 1))
         antennas = ", ".join(map(str, sorted(rx)))
         return f"{self.subcarriers} subcarriers, antennas {antennas}, {len(tx)} stream(s)"
 
@@ -48,9 +48,9 @@ class Walk:
     times: Floats
     """`[packet]`, seconds from the first packet."""
     relative: Floats
-    """`[packet, link, subcarrier]`: amplitude over its mean, so that fixed gains cancel."""
+    """`[packet, pair, subcarrier]`: amplitude over its mean, so that fixed gains cancel."""
     profile: Floats
-    """`[link, subcarrier]`: the mean amplitude."""
+    """`[pair, subcarrier]`: the mean amplitude."""
     packet_shape: PacketShape
     still: Floats | None = None
     """Like `profile`, while nobody moved."""
@@ -96,8 +96,8 @@ def packet_shape_of(recording: Recording) -> PacketShape:
     if not (measured == measured[0]).all():
         shapes, counts = np.unique(measured, axis=0, return_counts=True)
         measured = shapes[[counts.argmax()]]
-    links = tuple((rx, tx) for rx, tx in np.argwhere(measured[0]).tolist())
-    return PacketShape(recording.csi.shape[1], links)
+    pairs = tuple((rx, tx) for rx, tx in np.argwhere(measured[0]).tolist())
+    return PacketShape(recording.csi.shape[1], pairs)
 
 
 def make_walk(walk: Recording | View, shapes: Iterable[PacketShape] = ()) -> Walk:
@@ -130,12 +130,12 @@ def make_walk(walk: Recording | View, shapes: Iterable[PacketShape] = ()) -> Wal
 
 
 def _amplitudes(packets: Recording, shape: PacketShape) -> tuple[Floats, Floats]:
-    """`[packet, link, subcarrier]` and the times, of the finite packets that have `shape`."""
+    """`[packet, pair, subcarrier]` and the times, of the finite packets that have `shape`."""
     chosen = np.flatnonzero(_has_shape(packets, shape))
     if not len(chosen):
         return np.empty(0), np.empty(0)
     chosen = chosen[:: math.ceil(len(chosen) / max(packets.duration, SHORTEST_S) / _HIGHEST_RATE)]
-    rx, tx = np.transpose(shape.links)
+    rx, tx = np.transpose(shape.antenna_pairs)
     amplitude = np.abs(packets.csi[chosen]).transpose(0, 2, 3, 1)[:, rx, tx]
     finite = np.isfinite(amplitude).all(axis=(1, 2))
     return amplitude[finite], packets.times[chosen[finite]]
@@ -143,10 +143,10 @@ def _amplitudes(packets: Recording, shape: PacketShape) -> tuple[Floats, Floats]
 
 def _has_shape(motion: Recording, shape: PacketShape) -> NDArray[np.bool_]:
     _, subcarriers, *extent = motion.csi.shape
-    if subcarriers != shape.subcarriers or (np.max(shape.links, axis=0) >= extent).any():
+    if subcarriers != shape.subcarriers or (np.max(shape.antenna_pairs, axis=0) >= extent).any():
         return np.zeros(len(motion), bool)
     wanted = np.zeros(extent, bool)
-    wanted[*np.transpose(shape.links)] = True
+    wanted[*np.transpose(shape.antenna_pairs)] = True
     return np.asarray((motion.measured == wanted).all(axis=(1, 2)))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from csiwatch.identity.clue import Clue
 
-Views = Sequence[Clue]
+Clues = Sequence[Clue]
 """Of one walk, by each link that saw it."""
 
 SLACK = 0.25
@@ -19,7 +19,7 @@ SLACK = 0.25
 LEADING_ODDS = math.log(2)
 """Of a gait, over the next resident's. It is also all that a duration alone can give."""
 TWO_WALKERS = "its parts disagree: there may be two walkers"
-_LENT = 0.2  # the most that earlier walks weigh, so that nobody slips in behind a resident
+_MOST_CARRIED = 0.2  # from earlier walks, so that nobody slips in behind a resident
 
 
 @dataclass(frozen=True)
@@ -35,29 +35,29 @@ class Limits:
     """Beyond this from everybody, it is a stranger's."""
 
 
-def excesses(views: Views) -> dict[str, float]:
+def excesses(clues: Clues) -> dict[str, float]:
     """Each resident's, as the mean over the links that know them in this state of the room."""
-    return means({name: match.excess.whole for name, match in v.matches.items()} for v in views)
+    return means({name: match.excess.whole for name, match in it.matches.items()} for it in clues)
 
 
 def gait_odds(
-    views: Views, earlier: Sequence[Views], *, steps: bool = False, lenient: bool = False
+    clues: Clues, earlier: Sequence[Clues], *, steps: bool = False, lenient: bool = False
 ) -> dict[str, float]:
     """Log odds for each resident. Links see the same steps, so theirs are averaged, not added."""
     whole = [clue for walk in earlier for clue in walk if not clue.incomplete]
     return means(
-        view.gait.log_odds(
-            np.array([view.traits, *(clue.traits for clue in whole if clue.gait is view.gait)]),
+        clue.gait.log_odds(
+            np.array([clue.traits, *(it.traits for it in whole if it.gait is clue.gait)]),
             lenient=lenient,
         )
-        for view in views
-        if view.gait and (view.gait.sees_steps or not steps)
+        for clue in clues
+        if clue.gait and (clue.gait.sees_steps or not steps)
     )
 
 
-def lent(margins: Iterable[float | None]) -> float:
+def carried_over(margins: Iterable[float | None]) -> float:
     """What the margins of earlier walks add to that of the latest, or take from it."""
-    return min(max(sum(filter(None, margins)), -_LENT), _LENT)
+    return min(max(sum(filter(None, margins)), -_MOST_CARRIED), _MOST_CARRIED)
 
 
 def means(tables: Iterable[Mapping[str, float]]) -> dict[str, float]:

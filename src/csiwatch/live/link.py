@@ -20,7 +20,7 @@ from csiwatch.live.trouble import Trouble, logger
 from csiwatch.pipeline import Pipeline, State
 from csiwatch.recording import Chunk, Recording
 
-TICK_S = 0.1
+BATCH_S = 0.1
 """Packets are judged in batches this far apart: a call costs far more than a packet."""
 REOPEN_S = 1.0
 STALLED_S = 15.0
@@ -90,7 +90,7 @@ class Link:
     def watch(self, stop: Flag) -> Iterator[float]:
         """Judge the inbox until the input ends or `stop` is set. Raises if the input was bad.
 
-        It yields after each batch, and a `lossy` link leaves the wait of `TICK_S` to its caller.
+        It yields after each batch, and a `lossy` link leaves the wait of `BATCH_S` to its caller.
         One that is `in_step` also yields before each short part, with how far it has played.
         """
         try:
@@ -98,7 +98,7 @@ class Link:
             while not stopping:
                 before, self._watched_at = self._watched_at, time.monotonic()
                 stopping = stop.is_set()
-                pieces = self._inbox.take(0 if stopping or self.source.lossy else TICK_S)
+                pieces = self._inbox.take(0 if stopping or self.source.lossy else BATCH_S)
                 self._silence.wait(self._waited_s(before))
                 self._report_drops(every_s=0 if stopping else _OVERLOAD_REPORT_S)
                 if not pieces and time.monotonic() > self._ends_at:
@@ -189,8 +189,8 @@ class Link:
         if self.source.lossy:  # the other radios' turns are, unless one of them stalled
             return min(self._watched_at - since, _LONGEST_ROUND_S)
         if self.source.endless and not self.source.piped:
-            return TICK_S
-        return min(time.monotonic() - self._watched_at, TICK_S)
+            return BATCH_S
+        return min(time.monotonic() - self._watched_at, BATCH_S)
 
     def _take(self, piece: Piece) -> None:
         try:

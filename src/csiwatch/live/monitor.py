@@ -19,7 +19,7 @@ from csiwatch.live.compiling import Compiler
 from csiwatch.live.config import Config, LinkConfig
 from csiwatch.live.environment import secret
 from csiwatch.live.hub import Hub
-from csiwatch.live.link import TICK_S, Link
+from csiwatch.live.link import BATCH_S, Link
 from csiwatch.live.outputs.dispatcher import RECENT_EVENTS, Dispatcher
 from csiwatch.live.outputs.log import EventLog
 from csiwatch.live.outputs.outbox import Outbox
@@ -235,7 +235,7 @@ class Monitor(Hub):
         """They share a thread: each after the first finds the code in the processor's cache."""
         for _ in zip_longest(*map(self._watch, links)):
             self.dispatcher.flush()
-            self._stop.wait(TICK_S)
+            self._stop.wait(BATCH_S)
 
     def _watch_level(self, links: list[Link]) -> None:
         """The link that is farthest behind goes on, so that files stay as their links once were."""

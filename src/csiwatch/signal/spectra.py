@@ -21,7 +21,7 @@ class Spectrogram(NamedTuple):
 
 
 def dct_components(values: Floats, count: int) -> Floats:
-    """Each link's `count` slowest cosines across the band, as `[packet, channel]`.
+    """Each antenna pair's `count` slowest cosines across the band, as `[packet, channel]`.
 
     Echoes in a room are short, so these hold the motion and leave most of the noise.
     """

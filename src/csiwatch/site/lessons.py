@@ -7,7 +7,7 @@ from typing import Literal
 
 from csiwatch.errors import InputError
 from csiwatch.site import walks
-from csiwatch.site.teaching import Sorting
+from csiwatch.site.lone_stays import WalkChoice
 
 Label = Literal["resident", "stranger", "not-a-walk"]
 
@@ -82,16 +82,16 @@ def correct(database: Connection, event: str, label: Label, person: int | None) 
     return listed(database, event)[0]
 
 
-def settle(database: Connection, sorting: Sorting) -> int:
+def settle(database: Connection, choice: WalkChoice) -> int:
     """Make lessons of a lone resident's walks, unless who was at home has been put right since."""
 
     def update(changes: str, ids: set[int]) -> int:
         query = f"UPDATE walks SET {changes} WHERE id = ? AND alone_id"
         return sum(database.execute(query, (walk,)).rowcount for walk in ids)
 
-    update("known_id = alone_id", sorting.known | sorting.learnt)
-    count = update("label = 'resident', person_id = alone_id, source = 'at home'", sorting.learnt)
-    update("alone_id = NULL", sorting.learnt | sorting.refused)
+    update("known_id = alone_id", choice.known | choice.learnt)
+    count = update("label = 'resident', person_id = alone_id, source = 'at home'", choice.learnt)
+    update("alone_id = NULL", choice.learnt | choice.refused)
     return count
 
 

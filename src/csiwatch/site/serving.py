@@ -62,7 +62,7 @@ def fingerprint(rows: Iterable[Taught]) -> str:
     return hashlib.sha256(repr(own).encode()).hexdigest()
 
 
-class Memory:
+class RecogniserCache:
     """Holds the features of a site's walks, and reads only those that it has not met."""
 
     def __init__(self, folder: Path, encoder: EncoderName) -> None:

@@ -17,10 +17,10 @@ import numpy as np
 from csiwatch.errors import InputError
 from csiwatch.formats.inputs import Input
 from csiwatch.formats.options import ReadOptions
-from csiwatch.identity.prospects import prospects
 from csiwatch.identity.stay import Stay, combine_views, judge_in_turn
 from csiwatch.identity.tffiid.calibration import Trained
 from csiwatch.identity.tffiid.settings import Settings
+from csiwatch.identity.validation import validation_notes
 from csiwatch.identity.verdict import Verdict
 from csiwatch.methods import EncoderName
 from csiwatch.offline import Findings, find_walks
@@ -28,13 +28,13 @@ from csiwatch.recording import Recording
 from csiwatch.site import at_home, judged, lessons, people, walks, weights
 from csiwatch.site.at_home import AtHome
 from csiwatch.site.database import NoSiteError, transaction
-from csiwatch.site.learning import Learner
+from csiwatch.site.learnable_walks import Motion, learnable, views_of, whole_walks
 from csiwatch.site.lessons import Label, Lesson
+from csiwatch.site.lone_learner import LoneLearner
+from csiwatch.site.lone_stays import STAY_PAUSE_S
 from csiwatch.site.names import check_name
 from csiwatch.site.people import Resident
-from csiwatch.site.serving import Memory, Serving
-from csiwatch.site.sifting import Motion, learnable, views_of, whole_walks
-from csiwatch.site.teaching import STAY_PAUSE_S
+from csiwatch.site.serving import RecogniserCache, Serving
 from csiwatch.site.training import train_network
 
 if TYPE_CHECKING:
@@ -80,8 +80,8 @@ class Site:
         if encoder not in get_args(EncoderName):
             raise InputError(f"the encoders are {get_args(EncoderName)}, not {encoder!r}")
         self.folder = Path(folder)
-        self._memory = Memory(self.folder, encoder)
-        self._learner = Learner(self.folder, self._memory)
+        self._cache = RecogniserCache(self.folder, encoder)
+        self._learner = LoneLearner(self.folder, self._cache)
         self._keeping = Lock()
         self._stays: dict[str, tuple[Stay, float]] = {}
         self._unkept: list[judged.JudgedWalk] = []
@@ -123,7 +123,7 @@ class Site:
         check_name(name)
         if not motions:
             raise InputError("no walk was found, so nobody was enrolled")
-        shapes = self._memory.light().packet_shapes
+        shapes = self._cache.light().packet_shapes
         whole, refused = whole_walks(motions, shapes, visit)
         with transaction(self.folder, write=True) as database:
             person = people.find_or_add(database, name)
@@ -135,7 +135,7 @@ class Site:
         found = {walk.packet_shape for views, _ in whole for walk, _ in views}
         if shapes and (new := found - set(shapes)):
             notes.append(f"the site had no radio with {new.pop()}: enroll everybody on it")
-        notes += [*resident.advice, *prospects(self._memory.light())]
+        notes += [*resident.advice, *validation_notes(self._cache.light())]
         if added and weights.stamp(self.folder):
             notes.append("TFF-IID has not seen these walks: train it again to use it")
         return Enrolment(added, resident, notes)
@@ -146,7 +146,7 @@ class Site:
         Raises:
             InputError: with the reason, if `enroll_walk` would leave it out.
         """
-        light = self._memory.light()
+        light = self._cache.light()
         views = learnable(views_of(motion), light.packet_shapes)
         weighed = [light.weigh_features(view) for _, view in views]
         is_known = any(view.knows(name) for view in weighed for name in light.names)
@@ -163,7 +163,7 @@ class Site:
         with self._changing(scrub=True) as database:
             people.erase(database, name)
             weights.erase(self.folder)
-        self._memory.clear()
+        self._cache.clear()
 
     def identify(self, recording: Input, **reading: Unpack[ReadOptions]) -> list[Verdict]:
         """A verdict for each walk in a recording. If nobody moves, there is none.
@@ -297,7 +297,7 @@ class Site:
 
     def serving(self) -> Serving:
         """The encoder in use, after any change that another process has made."""
-        return self._memory.serving()
+        return self._cache.serving()
 
     def train(
         self,
@@ -311,7 +311,7 @@ class Site:
         The walks in `unlabelled`, by anybody, are used for pre-training only. An interrupt
         keeps the best weights so far, unless the site has finished ones, and is raised again.
         """
-        return train_network(self.folder, self._memory, unlabelled, settings, progress)
+        return train_network(self.folder, self._cache, unlabelled, settings, progress)
 
     def _changing(self, *, scrub: bool = False) -> AbstractContextManager[Connection]:
         return transaction(self.folder, write=True, create=False, scrub=scrub)

@@ -16,7 +16,7 @@ from csiwatch.identity.walks import make_walk
 from csiwatch.offline import find_walks
 from csiwatch.site import weights
 from csiwatch.site.database import SiteError, transaction
-from csiwatch.site.serving import Memory, fingerprint, taught
+from csiwatch.site.serving import RecogniserCache, fingerprint, taught
 
 if TYPE_CHECKING:
     from csiwatch.identity.tffiid.training import Progress
@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 
 def train_network(
     folder: Path,
-    memory: Memory,
+    cache: RecogniserCache,
     unlabelled: Iterable[Input],
     settings: Settings,
     progress: Progress | None,
 ) -> Trained:
     require_extra("torch", "torch", "safetensors", feature="training TFF-IID")
-    rows, names = memory.taught()
-    roster, enrolled = memory.amplitudes(rows, names), fingerprint(rows)
+    rows, names = cache.taught()
+    roster, enrolled = cache.amplitudes(rows, names), fingerprint(rows)
     if not names or len(roster.names) < len(names) or (roster.folds < 0).any():
         raise SiteError(f"training needs {FEWEST_WALKS} or more walks of every resident")
     from csiwatch.identity.tffiid.model_selection import train_and_compare

@@ -93,7 +93,9 @@ def _encoded(walk: Walk) -> bytes:
     still: dict[str, Any] = {} if walk.still is None else {"still": walk.still}
     np.savez(
         file,
-        json=json.dumps({"layout.subcarriers": shape.subcarriers, "layout.links": shape.links}),
+        json=json.dumps(
+            {"layout.subcarriers": shape.subcarriers, "layout.links": shape.antenna_pairs}
+        ),
         times=walk.times,
         relative=walk.relative.astype(np.float16),
         profile=walk.profile,

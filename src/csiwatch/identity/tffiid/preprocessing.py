@@ -32,9 +32,9 @@ def _series_at(rate: float) -> partial[Floats]:
 
 
 def spread_channels(packets: Floats) -> Floats:
-    """`[packet, channel]` of `[packet, link, subcarrier]`: about the paper's 90, evenly spread."""
-    _, links, subcarriers = packets.shape
-    kept = np.linspace(0, subcarriers - 1, min(max(_CHANNELS // links, 1), subcarriers))
+    """`[packet, channel]` of `[packet, pair, subcarrier]`: about the paper's 90, evenly spread."""
+    _, pairs, subcarriers = packets.shape
+    kept = np.linspace(0, subcarriers - 1, min(max(_CHANNELS // pairs, 1), subcarriers))
     return packets[:, :, kept.round().astype(int)].reshape(len(packets), -1)
 
 

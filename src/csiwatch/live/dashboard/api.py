@@ -16,7 +16,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from csiwatch.errors import CsiwatchError
-from csiwatch.live.dashboard.orders import ORDERS, Answer, Order, residents_of
+from csiwatch.live.dashboard.orders import ORDERS, Order, Reply, residents_of
 from csiwatch.live.dashboard.state import state_of, waterfall_of
 from csiwatch.live.hub import Hub
 from csiwatch.site import batches
@@ -82,7 +82,7 @@ def application(hub: Hub) -> Starlette:
         given = msgspec.json.decode(await request.body(), type=kind)
         return JSONResponse(await run_in_threadpool(carry_out, given) or {})
 
-    def carry_out(given: Order) -> Answer:
+    def carry_out(given: Order) -> Reply:
         answer = given.carry_out(hub)
         if hub.residents:
             hub.residents.refresh()

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from csiwatch.errors import InputError
 from csiwatch.events import Event
-from csiwatch.identity.prospects import prospects
+from csiwatch.identity.validation import validation_notes
 from csiwatch.live.hub import Hub
 from csiwatch.methods import Mode
 from csiwatch.site.names import name_key
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from csiwatch.live.residents import Residents
 
 _Row = Annotated[int, Meta(ge=0, le=2**53)]
-Answer = dict[str, Any] | None
+Reply = dict[str, Any] | None
 
 
 class Order(Struct, forbid_unknown_fields=True):
-    def carry_out(self, hub: Hub) -> Answer:
+    def carry_out(self, hub: Hub) -> Reply:
         raise NotImplementedError
 
 
@@ -65,7 +65,7 @@ class Rename(Order):
     new: str
     merge: bool = False
 
-    def carry_out(self, hub: Hub) -> Answer:
+    def carry_out(self, hub: Hub) -> Reply:
         """Merging cannot be undone, so the first answer only says with whom it would be."""
         site = residents_of(hub).site
         others = {name_key(it.name): it.name for it in site.people() if it.name != self.old}
@@ -136,7 +136,7 @@ class SaveEnrolment(Order):
     batch: _Row
     walks: list[_Row]
 
-    def carry_out(self, hub: Hub) -> Answer:
+    def carry_out(self, hub: Hub) -> Reply:
         residents = residents_of(hub)
         person, room = residents.enrolment.save(self.batch, self.walks)
         residents.refresh()
@@ -144,7 +144,10 @@ class SaveEnrolment(Order):
         link = rooms[room].links[0] if room in rooms else next(iter(hub.links))
         time_s = hub.pipelines[link].heard_until
         hub.publish(Event("enrolled", link, time_s, {"room": room}, person=person.name))
-        return {"name": person.name, "prospects": prospects(residents.site.serving().recogniser)}
+        return {
+            "name": person.name,
+            "validation": validation_notes(residents.site.serving().recogniser),
+        }
 
 
 class UndoEnrolment(Order):

@@ -6,7 +6,7 @@ import { prepareCues } from "./cues.js";
 import { $, fill, h, row, say } from "./dom.js";
 import { askToUndo } from "./person.js";
 import { roomStatus } from "./status.js";
-import { counted, length, place, plainProspects, shortReason, when } from "./words.js";
+import { counted, length, place, plainValidation, shortReason, when } from "./words.js";
 
 let shown = null, result = null;
 
@@ -45,7 +45,7 @@ function showResult(people) {
   const advice = !person.enough ? `${person.name} needs more: ten walks in all.`
     : "Rooms change from day to day, so add a few walks on other days too.";
   say($("saved-title"), `Saved ${counted(result.walks, "walk")} of ${person.name}`);
-  fill($("saved-advice"), [advice, ...plainProspects(result.prospects)].map((text) => h("p", {}, text)));
+  fill($("saved-advice"), [advice, ...plainValidation(result.validation)].map((text) => h("p", {}, text)));
   if (wasHidden) $("saved-title").focus();
 }
 

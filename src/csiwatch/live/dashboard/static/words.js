@@ -33,9 +33,9 @@ const REASONS = [
 // Why a motion has no name, or did not count, if a few words can say it.
 export const shortReason = (reason) => REASONS.find(([pattern]) => pattern.test(reason))?.[1];
 
-// Those of the site's prospects that a household can act on.
-export function plainProspects(prospects) {
-  return prospects.flatMap((text) => {
+// Those of the site's validation notes that a household can act on.
+export function plainValidation(notes) {
+  return notes.flatMap((text) => {
     const [, tried, named] = text.match(/^of (\d+) held-out walks, (\d+) are named/) ?? [];
     const [, pairs] = text.match(/^easily confused: (.*)/) ?? [];
     if (tried) return `In a trial with ${counted(Number(tried), "recent walk")}, ${named} got the right name.`;

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from csiwatch.site import judged, lessons
 from csiwatch.site.database import transaction
-from csiwatch.site.serving import Memory, ViewId
-from csiwatch.site.teaching import LoneStay, LoneWalk, sort_out, stays_of
+from csiwatch.site.lone_stays import LoneStay, LoneWalk, choose_walks, stays_of
+from csiwatch.site.serving import RecogniserCache, ViewId
 
 _WAITING = """SELECT name, room, walks.id, unix, visit, at_door, views.id, digest FROM walks
     JOIN people ON people.id = alone_id JOIN views ON walk_id = walks.id ORDER BY unix"""
@@ -15,9 +15,9 @@ _KNOWN_ON = """SELECT visit, total(source = 'at home') FROM walks
     JOIN people ON people.id = known_id WHERE name = ? AND room = ? GROUP BY visit"""
 
 
-class Learner:
-    def __init__(self, folder: Path, memory: Memory) -> None:
-        self._folder, self._memory = folder, memory
+class LoneLearner:
+    def __init__(self, folder: Path, cache: RecogniserCache) -> None:
+        self._folder, self._cache = folder, cache
         self._weighed: dict[tuple[str, str], set[tuple[int, bool]]] = {}
 
     def learn(self, now: float) -> int:
@@ -38,13 +38,13 @@ class Learner:
         return count
 
     def _loaded(self, stay: LoneStay, views: dict[int, list[ViewId]]) -> LoneStay:
-        return [replace(it, views=[*self._memory.features(views[it.id]).values()]) for it in stay]
+        return [replace(it, views=[*self._cache.features(views[it.id]).values()]) for it in stay]
 
     def _weigh(self, name: str, room: str, stays: list[LoneStay]) -> int:
         with transaction(self._folder) as database:
             known_on = dict(database.execute(_KNOWN_ON, (name, room)))
-        sorting = sort_out(self._memory.serving().recogniser, name, stays, known_on)
+        choice = choose_walks(self._cache.serving().recogniser, name, stays, known_on)
         with transaction(self._folder, write=True) as database:
-            count = lessons.settle(database, sorting)
+            count = lessons.settle(database, choice)
             judged.prune_lessons(database)
         return count

@@ -14,7 +14,7 @@ _MOST_PEOPLE = 5
 _RELIABLE = 0.6
 
 
-def prospects(recogniser: Recogniser) -> list[str]:
+def validation_notes(recogniser: Recogniser) -> list[str]:
     """Sentences about the link and the residents that were taught last."""
     if not recogniser.roster.walks:
         return []

@@ -44,7 +44,7 @@ LoneStay = Sequence[LoneWalk]
 
 
 @dataclass(frozen=True)
-class Sorting:
+class WalkChoice:
     """Ids of walks. Those that are neither learnt nor refused wait for more days."""
 
     learnt: set[int]
@@ -64,9 +64,9 @@ def stays_of(walks: Sequence[LoneWalk], now: float) -> list[LoneStay]:
     return [*stays[:-1]] if stays and _goes_on(stays[-1], now) else [*stays]
 
 
-def sort_out(
+def choose_walks(
     recogniser: Recogniser, name: str, stays: Sequence[LoneStay], known_on: Mapping[str, int]
-) -> Sorting:
+) -> WalkChoice:
     """`known_on` has each day on which the site knew `name`, with the walks that it has taught."""
     known: list[LoneStay] = []
     fitting: list[LoneStay] = []
@@ -90,7 +90,7 @@ def sort_out(
         if len(_days(alike)) >= MISSED_DAYS and 2 * len(alike) > len(likely):
             fitting, waiting = [*fitting, *alike], []
     learnt = set(_within_quota(fitting, Counter(known_on)))
-    return Sorting(learnt, _ids(stays) - _ids(waiting) - learnt, _ids(known))
+    return WalkChoice(learnt, _ids(stays) - _ids(waiting) - learnt, _ids(known))
 
 
 def _goes_on(stay: LoneStay, unix: float) -> bool:
