@@ -36,6 +36,8 @@ Mode = Literal["off", "home", "away"]
 
 COLLAR_S = 0.5
 """Time that is not scored on each side of a labelled change. Event metrics do not use it."""
+SETTLING_S = 30.0
+"""Time that is not scored at the start of each labelled span."""
 
 
 def check_method(method: str | Finder, sensitivity: float = 1.0) -> None:

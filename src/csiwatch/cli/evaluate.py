@@ -10,7 +10,7 @@ from csiwatch.cli.console import notice, printable
 from csiwatch.cli.options import reads_captures
 from csiwatch.errors import InputError
 from csiwatch.formats.options import ReadOptions
-from csiwatch.methods import COLLAR_S
+from csiwatch.methods import COLLAR_S, SETTLING_S
 
 
 @reads_captures
@@ -35,7 +35,7 @@ def evaluate(
     ] = COLLAR_S,
     settling: Annotated[
         float, typer.Option(metavar="SECONDS", help="Presence: time not scored as a span starts.")
-    ] = 30.0,
+    ] = SETTLING_S,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print JSON, with each recording's figures too.")
     ] = False,

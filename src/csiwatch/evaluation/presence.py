@@ -13,9 +13,8 @@ from csiwatch.evaluation.motion import Timeline, ratio
 from csiwatch.formats.labels import Labels, Span
 from csiwatch.formats.labels.pairing import pair_recordings
 from csiwatch.intervals import Interval
+from csiwatch.methods import SETTLING_S
 
-SETTLING_S = 30.0
-"""Time that is not scored at the start of each labelled span."""
 CLOSE_PER_MIN = 1.0
 
 _OCCUPIED = ("moving", "still")
