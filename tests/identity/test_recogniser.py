@@ -208,3 +208,17 @@ def test_a_stranger_in_a_changed_room_is_one_by_gait_alone():
     recogniser, stay = fit([(passed(p, d, t), str(p), str(d)) for p, d, t in takes]), Stay()
     verdicts = [stay.add(recogniser.weigh_features(passed(fast, 5, take))) for take in range(4)]
     assert {it.by_gait for it in verdicts if it.verdict == "stranger"} == {True}
+
+
+def test_a_robot_near_the_link_gets_no_name_for_a_chance_cadence():
+    home = Home(0)
+    taught = [
+        (describe(make_walk(view)), str(person), "monday")
+        for person, take in product((0, 1), range(10))
+        for view in find_walks(home.walk(person, take=take).record())
+    ]
+    recogniser, robot = fit(taught), home.timeline(120, people=(), robot=True).record()
+    assert [answer(recogniser, view) for view in find_walks(robot)] == ["undecided"] * 12
+    for person, take in product((0, 1), range(10, 13)):
+        (view,) = find_walks(home.walk(person, take=take).record())
+        assert recogniser.weigh(view).is_walk

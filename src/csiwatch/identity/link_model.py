@@ -74,14 +74,19 @@ class LinkModel:
             for name, own in learnt.items()
         }
         usual = {name: self._usual(state) for name, state in states.items()}
-        unfit = {name: reason for name, own in usual.items() if (reason := own.why_not(walk))}
+        steps = bool(self._gait and self._gait.sees_steps)
+        unfit = {
+            name: reason
+            for name, own in usual.items()
+            if (reason := own.why_not(walk, sees_steps=steps))
+        }
         stranger, not_a_walk = self._corrected(walk, states)
         if not_a_walk:
             unfit = dict.fromkeys(usual, "most like a motion that was corrected to no walk")
         incomplete = next(iter(unfit.values()), None)
         if any(own.is_halting(walk) for own in usual.values()):
             incomplete = "the walker may have stopped on the way"
-        if self._gait and self._gait.sees_steps and self._gait.is_other_route(walk):
+        if steps and self._gait and self._gait.is_other_route(walk):
             incomplete = "not the route that was learnt, or only a part of it"
         if len(self.known) < len(self._everybody):
             incomplete = f"a resident has fewer than {FEWEST_WALKS} walks on this link"

@@ -9,6 +9,7 @@ import numpy as np
 
 from csiwatch.errors import InputError
 from csiwatch.identity.features import Features, describe
+from csiwatch.identity.gait import TRAITS
 from csiwatch.identity.signature import PART_S
 from csiwatch.identity.walks import PacketShape, Walk, make_walk
 from csiwatch.recording import View
@@ -21,6 +22,7 @@ _CHANCE, _CHANCE_A_SECOND, _CHANCE_BY_PACE = 0.1, 0.05, 0.5
 # Shares of what learnt walks have.
 _FAINT, _SLOW, _STOPPED, _HALTING, _SHORT = 0.5, 0.7, 0.5, 0.7, 0.75
 _ENOUGH_TO_NAME_S = 4.0
+_ECHO = TRAITS.index("echo")
 
 
 class NoWalkError(InputError):
@@ -71,6 +73,8 @@ class UsualWalk:
     pace: float
     lull: float
     sluggishness: float
+    echo: float
+    """The logarithm of the power that flickers as fast as a walker's echo does."""
 
     @classmethod
     def of(cls, walks: Sequence[Features]) -> UsualWalk:
@@ -81,15 +85,21 @@ class UsualWalk:
                 it.pace,
                 it.lull,
                 it.sluggishness,
+                walk.traits[_ECHO],
             )
             for walk in walks
             for it in [walk.movement]
         ]
         return cls(*np.median(rows, axis=0).tolist())
 
-    def why_not(self, walk: Features) -> str | None:
-        """Why a motion is too unlike a walk to get this person's name."""
-        if walk.movement.strength < _FAINT * self.strength:
+    def why_not(self, walk: Features, *, sees_steps: bool) -> str | None:
+        """Why a motion is too unlike a walk to get this person's name.
+
+        A robot near a link changes it as much as a walker does, but too slowly to give their echo.
+        That can be relied on where the link `sees_steps`, which is also where gait alone can name.
+        """
+        lacks_echo = sees_steps and walk.traits[_ECHO] < self.echo + np.log(_FAINT**2)
+        if lacks_echo or walk.movement.strength < _FAINT * self.strength:
             return "too faint for a walk"
         if walk.movement.pace < _SLOW * self.pace:
             return "not a walk, but a slower movement"
