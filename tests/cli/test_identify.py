@@ -18,6 +18,7 @@ def test_enroll_people_identify_forget(cli, tmp_path, site):
     enrolled = cli("enroll", "=Ben, jr", *saved(tmp_path, 1, 10), "--site", site, "--rate", 30)
     assert enrolled.status == 0
     assert "10 added" in enrolled.out
+    assert "enough to start, though many walks may stay undecided" in enrolled.out
     listed = json.loads(cli("people", "--site", site, "--json").out)
     assert [(p["name"], p["enough"]) for p in listed] == [("Ada", False), ("=Ben, jr", True)]
 

@@ -60,9 +60,10 @@ def enroll(
         raise typer.Exit(1)
     enrolment = Site(folder).enroll_walk(name, *walks, visit=visit and printable(visit))
     person = enrolment.person
+    outlook = ", which is enough to start, though many walks may stay undecided" * person.enough
     print(
         f"{person.name}: {enrolment.added} added; now {person.walks} walk(s), "
-        f"{person.seconds:.0f} s, in {person.visits} visit(s){', which is enough' * person.enough}"
+        f"{person.seconds:.0f} s, in {person.visits} visit(s){outlook}"
     )
     for note in enrolment.notes:
         notice(note)
@@ -74,7 +75,10 @@ def people(
     folder: SiteFolder,
     as_json: AsJson = False,
 ) -> None:
-    """List a site's residents, and how well they can be told apart."""
+    """List a site's residents, and how well they can be told apart.
+
+    `enough` means ten walks, or a minute of walking. It does not promise that walks get a name.
+    """
     from csiwatch.identity.validation import validation_notes
     from csiwatch.site.site import Site
 

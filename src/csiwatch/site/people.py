@@ -26,7 +26,7 @@ class Resident:
 
     @property
     def enough(self) -> bool:
-        """Whether there are ten walks, or a minute of walking."""
+        """Whether there are ten walks, or a minute of walking. It promises no names."""
         return self.walks >= ENOUGH_WALKS or self.seconds >= _ENOUGH_S
 
     @property
