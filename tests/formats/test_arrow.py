@@ -86,3 +86,14 @@ def test_blocks_keep_their_order_on_any_number_of_threads(read_bytes, monkeypatc
 @pytest.mark.parametrize("data", [b"a", b"a\n", b"a\r\nb", b"a\rb\r", b"\n\r\n\r", b"a\n\nb\r\n"])
 def test_lines_are_counted_as_python_splits_them(data):
     assert text._count_lines(data) == len(data.splitlines())
+
+
+@pytest.mark.parametrize(("key", "first"), [("tx_id", 1), ("device_id", 2**60)])
+def test_numbers_that_name_radios_stay_whole(read_bytes, monkeypatch, key, first):
+    packets = [{"t": n / 20, key: first + n % 2, "amp": SIZES[n].tolist()} for n in range(300)]
+    lines = [json.dumps(it).encode() for it in packets]
+    lines.insert(200, b"rebooting")  # its block is left to the json module
+    monkeypatch.setattr(text, "_BLOCK_BYTES", 10_000)
+    recording = read_bytes(b"\n".join(lines))
+    assert [*recording.source.senders.values()] == [150, 150]
+    assert_array_equal(recording.csi[:, :, 0, 0], SIZES[::2].astype(np.float32))

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from csiwatch.formats.tables.beside import LABELS
 from csiwatch.formats.tables.blocks import Block, from_lists
 from csiwatch.formats.tables.cells import FEWEST_CSI_VALUES, Group, lists
 from csiwatch.formats.tables.columns import Columns
@@ -50,7 +51,7 @@ def read_blocks(
 
 def from_batch(batch: Any, columns: Columns, names: Sequence[str]) -> Block | None:
     """From a batch with these `names` for the columns; `None` unless each row is a packet."""
-    beside = {name: _cells(batch, names[column]) for name, column in columns.beside.items()}
+    beside = {name: _cells(name, batch[names[column]]) for name, column in columns.beside.items()}
     chosen = [names[column] for column in columns.csi.ravel().tolist()]
     if columns.listed:
         csi = [*from_lists([_lists(batch[name]) for name in chosen])]
@@ -66,9 +67,9 @@ def is_number(kind: Any) -> bool:
     return bool(types.is_floating(kind) or types.is_integer(kind))
 
 
-def _cells(batch: Any, name: str) -> Any:
-    cells = batch[name]
-    return _vector(cells) if is_number(cells.type) else cells.to_pylist()
+def _cells(name: str, cells: Any) -> Any:
+    """Labels do not become floats, which spell them differently and round the long ones."""
+    return _vector(cells) if is_number(cells.type) and name not in LABELS else cells.to_pylist()
 
 
 def _lists(cells: Any) -> Iterable[Group]:
