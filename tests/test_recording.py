@@ -13,7 +13,8 @@ from csiwatch.motion import explain
 from csiwatch.motion.paper import analyse
 from csiwatch.motion.rivals import RIVALS
 from csiwatch.recording import Source
-from csiwatch.simulation import trial
+from csiwatch.signal import breathing
+from csiwatch.simulation import Home, trial
 
 
 def test_arrays_get_their_missing_axes_and_a_compact_type():
@@ -124,3 +125,20 @@ def test_a_shifted_recording_keeps_its_wall_clock_and_leaves_the_original():
     moved = original.shifted(-1)
     assert (moved.times.tolist(), moved.source.start_unix) == ([0, 1], 101)
     assert (original.times.tolist(), original.source.start_unix) == ([1, 2], 100)
+
+
+@pytest.mark.parametrize("change", [lambda csi: csi * np.ones(1), lambda csi: abs(csi).astype(int)])
+def test_values_that_are_assigned_later_are_judged_like_those_given_at_first(change):
+    recording = Home(0).walk(0, still_s=3).record()
+    expected = csiwatch.segment(recording.with_values(change(recording.csi)))
+    recording.csi = change(recording.csi)
+    assert len(expected) == 1
+    assert csiwatch.segment(recording) == expected
+
+
+@pytest.mark.parametrize("judge", [csiwatch.segment, breathing])
+def test_values_and_times_of_different_lengths_are_refused(judge):
+    recording = Home(0).walk(0, still_s=3).record()
+    recording.csi = recording.csi[:100]
+    with pytest.raises(InputError, match="100 packets"):
+        judge(recording)

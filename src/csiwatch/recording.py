@@ -78,16 +78,8 @@ class Recording:
         rssi: ArrayLike | None = None,
         source: Source | None = None,
     ) -> None:
-        values = np.asarray(csi)
-        if values.dtype.kind not in "iufc" or not 2 <= values.ndim <= 4 or 0 in values.shape[1:]:
-            raise InputError(
-                "CSI must be numbers shaped [packet, subcarrier, rx, tx], "
-                f"not {values.dtype} shaped {values.shape}"
-            )
-        values = values.reshape(values.shape + (1,) * (4 - values.ndim))
-        self.csi: NDArray[np.complex64 | np.float32] = np.ascontiguousarray(
-            values, np.complex64 if values.dtype.kind == "c" else np.float32
-        )
+        self.csi = csi
+        values = self._csi
         if (times is None) == (rate is None):
             raise InputError("an array has no clock: give either its times or its rate")
         if times is None:
@@ -104,6 +96,24 @@ class Recording:
         if rssi is not None:
             self.rssi = _vector("rssi", rssi, np.float32, len(values))
         self.source = source or Source()
+
+    @property
+    def csi(self) -> NDArray[np.complex64 | np.float32]:
+        """Values that are assigned are converted too: kernels rely on their type and layout."""
+        return self._csi
+
+    @csi.setter
+    def csi(self, csi: ArrayLike) -> None:
+        values = np.asarray(csi)
+        if values.dtype.kind not in "iufc" or not 2 <= values.ndim <= 4 or 0 in values.shape[1:]:
+            raise InputError(
+                "CSI must be numbers shaped [packet, subcarrier, rx, tx], "
+                f"not {values.dtype} shaped {values.shape}"
+            )
+        values = values.reshape(values.shape + (1,) * (4 - values.ndim))
+        self._csi: NDArray[np.complex64 | np.float32] = np.ascontiguousarray(
+            values, np.complex64 if values.dtype.kind == "c" else np.float32
+        )
 
     def __len__(self) -> int:
         return len(self.times)
@@ -286,6 +296,12 @@ def observed_s(times: Floats) -> float:
 def _is_clock(times: NDArray[np.float64]) -> bool:
     in_order = np.count_nonzero(times[1:] >= times[:-1]) == len(times) - 1  # which NaN never is
     return bool(in_order) and math.isfinite(times[0]) and math.isfinite(times[-1])
+
+
+def check_lengths(recording: Recording) -> None:
+    """For kernels, which check no index: `csi` or `times` may have been assigned alone."""
+    if (packets := len(recording.csi)) != len(recording):
+        raise InputError(f"the CSI has {packets} packets, but there are {len(recording)} times")
 
 
 def _vector(name: str, values: ArrayLike, dtype: type[_Number], length: int) -> NDArray[_Number]:

@@ -15,7 +15,7 @@ from csiwatch.motion.blindness import SPARSE
 from csiwatch.motion.frames import END, START, FrameAverager, Frames
 from csiwatch.motion.judging import Run, Scores
 from csiwatch.motion.tuning import DEFAULT, Tuning
-from csiwatch.recording import GAP_S, LEAST_OBSERVED_S, Recording
+from csiwatch.recording import GAP_S, LEAST_OBSERVED_S, Recording, check_lengths
 
 FEWEST_SUBCARRIERS = 6
 
@@ -162,6 +162,7 @@ class Segmenter:
         return found
 
     def _check(self, chunk: Recording) -> None:
+        check_lengths(chunk)
         if chunk.csi.shape[1] < FEWEST_SUBCARRIERS:
             raise InputError(
                 f"finding motion needs at least {FEWEST_SUBCARRIERS} subcarriers, "

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from csiwatch.arrays import Floats
 from csiwatch.compiled import helper, kernel
-from csiwatch.recording import Recording
+from csiwatch.recording import Recording, check_lengths
 
 FRAMES_PER_S = 4
 AMPLITUDES, PHASES = 12, 6
@@ -77,6 +77,7 @@ class BandFrames:
     def push(self, chunk: Recording) -> None:
         if not len(chunk):
             return
+        check_lengths(chunk)
         most = int(min(len(chunk), chunk.duration * FRAMES_PER_S + 2))
         numbers, flutter = np.empty(most, np.int64), np.empty(most, np.float32)
         levels = np.empty((most, FEATURES), np.float32)
