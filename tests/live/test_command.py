@@ -146,7 +146,9 @@ def test_a_stalled_link_is_not_shown_as_still(monkeypatch):
         feed.send(capture("intel", 17)[:200_000])
         monitor.until("motion_start")
         monkeypatch.setattr(link, "STALLED_S", 0.5)
-        with monitor._publishing:  # the link sticks at its next event, as when nobody reads them
+        with (
+            monitor.dispatcher._publishing
+        ):  # the link sticks at its next event, as when nobody reads them
             feed.send(capture("intel", 17)[200_000:])
             eventually(lambda: monitor.hall.pipeline.state == "still")
             eventually(lambda: monitor.hall.health()["state"] == "lost")

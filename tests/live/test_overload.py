@@ -50,7 +50,7 @@ def test_overload_is_visible_and_detection_recovers(monkeypatch):
     early, lost, late = (data[215 * a : 215 * b] for a, b in pairwise([0, 1000, 2700, 4500]))
     with running(feed) as monitor:
         # While this lock is held, the link is stuck at its first event.
-        with monitor._publishing:
+        with monitor.dispatcher._publishing:
             feed.send(early + lost[:100])
             eventually(lambda: monitor.hall.pipeline.state == "motion")
             feed.send(lost[100:] + late[:100])
