@@ -129,3 +129,14 @@ def test_autocorrelation_and_median_match_numpy():
     naive = np.mean([np.correlate(row, row, "full")[WINDOW - 1 :][:LAGS] for row in rows], axis=0)
     np.testing.assert_allclose(autocorrelation(rows), naive, atol=1e-3)
     assert median_power(rows[0] ** 2, ALL) == pytest.approx(np.median(rows[0] ** 2), rel=0.05)
+
+
+@pytest.mark.parametrize("antennas", [1, 3])
+@pytest.mark.parametrize("damage", [1e12, 1.8e19, 1e21, 1e30, 3e38])
+@pytest.mark.parametrize("packet", [0, 400])
+def test_one_huge_value_spoils_no_later_frame(antennas, damage, packet):
+    csi = swinging(15).csi + 0.02 * noise(len(TIMES), 48, antennas, 1)
+    csi[packet, 3, -1] = damage
+    recording = Recording(csi, TIMES)
+    assert np.abs(frames_of(recording).levels[-100:]).max() < 100
+    assert breathing(recording) == pytest.approx(15, abs=0.5)

@@ -28,6 +28,9 @@ _AHEAD = 2  # packets by which a frame may be ahead of an even spread
 _FLUTTER_SPAN_S = 0.06  # the packets of one burst all see the same channel
 _LAYOUT_KEPT_S = 1.0  # for so long, packets with other antennas are left out
 _PHASE_MEMORY_FRAMES = 80
+# Beyond these, a band holds a damaged value. Levels are running sums, so it would never leave them.
+_MOST_POWER = np.float32(1e37)
+_MOST_PHASOR = np.float32(100)  # a usual one is 1
 _FORGOTTEN_BEYOND = 512  # frames; forgetting fewer would only cost time
 
 Csi = NDArray[np.complex64 | np.float32]
@@ -169,13 +172,13 @@ def _add_packet(values: Csi, width: int, stride: int, state: Any) -> None:
             for k in range(int(band * edge), int((band + 1) * edge)):
                 value = values[np.uint64(starts[antenna] + k * stride)]
                 power += value.real * value.real + value.imag * value.imag
-            powers[band] = power if power < np.inf else 0
+            powers[band] = power if power < _MOST_POWER else 0
             total += powers[band]
         gain = total / np.float32(bands) + np.float32(1e-30)
         if not antenna:
             first_gain = gain
         # Without the gain, one band follows from the others. The antenna's share takes its place.
-        powers[0] = gain * gain / (gain + first_gain)
+        powers[0] = np.float64(gain) ** 2 / (gain + first_gain)
         for band in range(bands):
             power = powers[band] / gain
             state.powers[antenna * bands + band] += power
@@ -190,7 +193,8 @@ def _add_packet(values: Csi, width: int, stride: int, state: Any) -> None:
                 for k in range(int(band * edge), int((band + 1) * edge)):
                     value = values[np.uint64(starts[antenna] + (k + apart) * stride)]
                     phasor += value * values[np.uint64(starts[0] + k * stride)].conjugate()
-                phasors[band] = phasor * scale if abs(phasor.real + phasor.imag) < np.inf else 0
+                phasor *= scale
+                phasors[band] = phasor if abs(phasor.real) + abs(phasor.imag) < _MOST_PHASOR else 0
             _add_phasors(phasors, max(antenna - 1, 0) * pairs, pairs, state)
 
 
