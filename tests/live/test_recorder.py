@@ -1,4 +1,5 @@
 import stat
+import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -69,3 +70,30 @@ def test_a_full_disk_pauses_the_recording_and_nothing_else(tmp_path, monkeypatch
     (file,) = tmp_path.iterdir()
     assert data.endswith(file.read_bytes())
     assert len(read(file)) * 215 == file.stat().st_size > 400_000
+
+
+def test_a_stalled_disk_holds_up_no_radio_and_the_recording_resumes(tmp_path, monkeypatch):
+    monkeypatch.setattr(recorder, "MOST_QUEUED_BYTES", 50_000)
+    data, feed, disk = capture("intel"), Feed(), threading.Event()
+    feed.lossy = True
+    room = SimpleNamespace(free=1 << 40)
+    monkeypatch.setattr(recorder.shutil, "disk_usage", lambda path: disk.wait() and room)
+
+    def send(end):
+        feed.send(data[monitor.hall.received_bytes : end])
+        eventually(lambda: monitor.hall.received_bytes == end)
+
+    with running(feed, record=tmp_path) as monitor:
+        send(400_000)
+        monitor.until("motion_end")
+        send(500_000)
+        eventually(lambda: "too slow" in "".join(monitor.hall.health()["problems"]))
+        disk.set()
+        eventually(lambda: not monitor.hall.health()["problems"])
+        for end in (600_000, 700_000, len(data)):
+            send(end)
+        monitor.until("motion_end", 3)
+    before, after = sorted(tmp_path.iterdir())
+    assert data.startswith(before.read_bytes())
+    assert data.endswith(after.read_bytes())
+    assert len(read(after)) * 215 == after.stat().st_size

@@ -23,7 +23,7 @@ from csiwatch.live.link import BATCH_S, Link
 from csiwatch.live.outputs.dispatcher import RECENT_EVENTS, Dispatcher
 from csiwatch.live.outputs.log import EventLog
 from csiwatch.live.outputs.outbox import Outbox
-from csiwatch.live.outputs.recorder import Recorder
+from csiwatch.live.outputs.recorder import QueuedRecorder, Recorder
 from csiwatch.live.sources import LiveSource, open_source
 from csiwatch.live.sources.boards import BoardSource
 from csiwatch.live.sources.network import Tcp, address_of
@@ -162,7 +162,8 @@ class Monitor(Hub):
     def _add_link(self, link: LinkConfig, source: LiveSource, *, in_step: bool) -> None:
         config, recorder = self.config, None
         if config.record and not source.replayed:
-            recorder = Recorder(config.record, link.name, limit_mb=config.record_limit_mb)
+            kind = QueuedRecorder if source.lossy else Recorder
+            recorder = kind(config.record, link.name, limit_mb=config.record_limit_mb)
         elif config.record:
             logger.warning(f"{link.name}: not recorded, because it is a file already")
         self.links[link.name] = Link(
