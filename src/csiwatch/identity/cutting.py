@@ -9,7 +9,7 @@ import numpy as np
 
 from csiwatch.identity.walks import LONGEST_S, PIECE_S
 from csiwatch.intervals import Interval
-from csiwatch.recording import Recording, View
+from csiwatch.recording import Recording, View, join_commonest
 
 Cut = tuple[Interval, View]
 
@@ -75,8 +75,5 @@ def packets_in(span: Interval, chunks: Iterable[Recording]) -> Recording | None:
     """A copy of the packets that consecutive chunks have within `span`, if there are any."""
     near = (c for c in chunks if c.times[0] <= span.end and c.times[-1] >= span.start)
     parts = [part for chunk in near if len(part := chunk.between(span.start, span.end))]
-    if not parts:
-        return None
     # Packets on both sides of a change of subcarriers can share an instant.
-    width = parts[len(parts) // 2].csi.shape[1]
-    return Recording.join([part for part in parts if part.csi.shape[1] == width])
+    return join_commonest(parts) if parts else None

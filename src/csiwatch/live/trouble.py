@@ -2,6 +2,8 @@
 
 import logging
 
+from csiwatch.wording import error_text
+
 logger = logging.getLogger("csiwatch.live")
 
 
@@ -18,10 +20,9 @@ class Trouble:
         return cause and f"{self._subject}: {cause}"
 
     def report(self, cause: str | Exception) -> None:
-        if isinstance(cause, OSError) and cause.strerror:
-            cause = f"{cause.filename}: {cause.strerror}" if cause.filename else cause.strerror
-        if str(cause) != self.cause:
-            self.cause = str(cause)
+        text = cause if isinstance(cause, str) else error_text(cause)
+        if text != self.cause:
+            self.cause = text
             logger.warning(self.message)
 
     def clear(self) -> None:
