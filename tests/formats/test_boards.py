@@ -196,3 +196,8 @@ def test_joined_nexmon_payloads_open_as_a_file(read_bytes):
 )
 def test_board_of(datagram, board):
     assert board_of(datagram) == board
+
+
+@pytest.mark.parametrize(("encode", "carrier_hz"), [(e.ruview, 2.437e9), (e.espectre, None)])
+def test_only_ruview_states_its_carrier(read_bytes, encode, carrier_hz):
+    assert read_bytes(*map(encode, SPECTRA, count()), rate=20).source.carrier_hz == carrier_hz

@@ -177,6 +177,7 @@ def _formats(name: str, header: re.Pattern[bytes]) -> tuple[Format, Format]:
         wraps=False,
         bursty=True,
         wall_clock=r.unix_clock,
+        megahertz=lambda header, code: code // FLAGS_END,
     )
     in_pcap = pcap.finder(header.pattern)
     return replace(joined, find=in_pcap, scan=_scan_pcap, preamble=pcap.preamble), joined
