@@ -136,6 +136,13 @@ def test_a_short_slow_noisy_or_frozen_link_is_never_empty():
     assert states(Recording(frozen, room.times), 0) == {"unknown"}
 
 
+@pytest.mark.parametrize("radio", ["esp32", "intel"])
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_radio_that_repeats_a_few_old_packets_is_never_empty(radio, count):
+    room = empty_room(radio)
+    assert "empty" not in states(Recording(room.csi[np.arange(len(room)) % count], room.times), 0)
+
+
 def test_breathing_that_fades_without_motion_is_held_but_not_for_ever():
     scene = rest(3, posture="sleeping", duration=500, depth_mm=0, radio="esp32", rate=20)
     room = scene.record()

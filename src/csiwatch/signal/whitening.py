@@ -19,6 +19,7 @@ WINDOW = 128
 LAGS = 96
 
 _LONGEST_HOLE = 6  # frames
+_FEWEST_DIRECTIONS = 4
 _REDUNDANT = 1e-5  # a row with this share of its power left repeats the others
 
 
@@ -74,7 +75,8 @@ def whiten(window: Floats, weights: Floats) -> tuple[Floats, float]:
     """Weight the frames, take off steady drift, and make the rows orthonormal by Gram-Schmidt.
 
     Returns the rows that are left, and the geometric mean of the lengths of the amplitude rows,
-    on which a few strong directions have little effect.
+    on which a few strong directions have little effect. It is infinite if hardly any are left:
+    a radio that measures has noise in every direction, and one that repeats old packets has not.
     """
     white, rest = np.empty((len(window), WINDOW), np.float32), np.empty(WINDOW, np.float32)
     kept, amplitudes, log_power, total = 0, 0, 0.0, weights.sum()
@@ -99,7 +101,8 @@ def whiten(window: Floats, weights: Floats) -> tuple[Floats, float]:
             kept += 1
             if row < AMPLITUDES:
                 amplitudes, log_power = amplitudes + 1, log_power + math.log(power)
-    return white[:kept], math.exp(log_power / (2 * amplitudes)) if amplitudes else math.inf
+    is_measuring = amplitudes >= _FEWEST_DIRECTIONS
+    return white[:kept], math.exp(log_power / (2 * amplitudes)) if is_measuring else math.inf
 
 
 @kernel(vectorised=True)
