@@ -103,9 +103,9 @@ def speed(
 
     Args:
         recording: A `Recording`, a path, or an array with `rate`.
-        carrier_hz: The channel's frequency. ESP32, Nexmon, Atheros and PicoScenes captures state
-            it. For others, 2.437e9 is assumed for a radio like the ESP32 (one antenna, 40 MHz at
-            most), else 5.32e9, and that is logged.
+        carrier_hz: The channel's frequency. ESP32, RuView, Nexmon, Atheros and PicoScenes captures
+            state it. For others, 2.437e9 is assumed for a radio like the ESP32 (one antenna, 40 MHz
+            at most), else 5.32e9, and that is logged.
 
     Example:
         >>> from csiwatch.simulation import trial
