@@ -35,6 +35,9 @@ _FORGOTTEN_BEYOND = 512  # frames; forgetting fewer would only cost time
 
 Csi = NDArray[np.complex64 | np.float32]
 
+_FRAME = np.dtype(
+    [("number", np.int64), ("levels", np.float32, FEATURES), ("flutter", np.float32)], align=True
+)
 _STATE = np.dtype(
     [
         ("frame", np.int64),
@@ -60,35 +63,38 @@ _STATE = np.dtype(
 
 
 class BandFrames:
-    """Takes chunks, cut anywhere, and keeps their frames until they are forgotten.
-
-    Attributes:
-        numbers: `[frame]`: frame n starts at n / `FRAMES_PER_S` seconds. Those without a packet
-            are left out.
-        levels: `[frame, feature]`. They do not jump when the antennas or subcarriers change.
-        flutter: `[frame]`: the variance of a band's amplitude among the frame's packets. It is
-            NaN unless these are spread out in time.
-    """
+    """Takes chunks, cut anywhere, and keeps their frames until they are forgotten."""
 
     def __init__(self) -> None:
-        self.numbers = np.empty(0, np.int64)
-        self.levels = np.empty((0, FEATURES), np.float32)
-        self.flutter = np.empty(0, np.float32)
+        self._kept, self._count = np.empty(0, _FRAME), 0
         self._state = np.zeros(1, _STATE)
         self._state["used_at"] = -math.inf
 
+    @property
+    def numbers(self) -> NDArray[np.int64]:
+        """`[frame]`: frame n starts at n / `FRAMES_PER_S` s. Those without a packet are missing."""
+        return self._kept["number"][: self._count]
+
+    @property
+    def levels(self) -> Floats:
+        """`[frame, feature]`. They do not jump when the antennas or subcarriers change."""
+        return self._kept["levels"][: self._count]
+
+    @property
+    def flutter(self) -> Floats:
+        """`[frame]`: a band amplitude's variance among the frame's packets; NaN for one burst."""
+        return self._kept["flutter"][: self._count]
+
     def push(self, chunk: Recording) -> None:
-        if not len(chunk):
-            return
         check_lengths(chunk)
-        most = int(min(len(chunk), chunk.duration * FRAMES_PER_S + 2))
-        numbers, flutter = np.empty(most, np.int64), np.empty(most, np.float32)
-        levels = np.empty((most, FEATURES), np.float32)
-        values, shape = chunk.csi.ravel(), chunk.csi.shape
-        if count := _frame(values, shape, chunk.times, self._state, numbers, levels, flutter):
-            self.numbers = np.concatenate([self.numbers, numbers[:count]])
-            self.levels = np.concatenate([self.levels, levels[:count]])
-            self.flutter = np.concatenate([self.flutter, flutter[:count]])
+        values, times, done = chunk.csi.ravel(), chunk.times, 0
+        _, width, rx, tx = chunk.csi.shape
+        while done < len(times):
+            if self._count == len(self._kept):
+                self._keep(first=0, room=max(2 * self._count, _FORGOTTEN_BEYOND))
+            done, self._count = _frame(
+                values, width, rx, tx, times, done, self._state, self._kept, self._count
+            )
 
     def between(self, start: float, end: float) -> slice:
         """The frames that lie wholly within these times."""
@@ -96,31 +102,40 @@ class BandFrames:
         return slice(*np.searchsorted(self.numbers, (first, stop)))
 
     def forget(self, *, before: float) -> None:
-        if len(self.numbers) > _FORGOTTEN_BEYOND:
-            first = np.searchsorted(self.numbers, before * FRAMES_PER_S - 1)
-            self.numbers, self.levels = self.numbers[first:], self.levels[first:]
-            self.flutter = self.flutter[first:]
+        if self._count > _FORGOTTEN_BEYOND:
+            first = int(np.searchsorted(self.numbers, before * FRAMES_PER_S - 1))
+            self._keep(first=first, room=self._count - first + _FORGOTTEN_BEYOND)
+
+    def _keep(self, *, first: int, room: int) -> None:
+        self._kept, self._count = np.resize(self._kept[first:], room), self._count - first
 
 
 @kernel(vectorised=True, allocates=False)
 def _frame(
     values: Csi,
-    shape: tuple[int, ...],
+    width: int,
+    rx: int,
+    tx: int,
     times: NDArray[np.float64],
+    first: int,
     states: NDArray[np.void],
-    numbers: NDArray[np.int64],
-    levels: Floats,
-    flutter: Floats,
-) -> int:
-    """Fill the last three with the frames that these packets close, and return their count."""
+    frames: NDArray[np.void],
+    count: int,
+) -> tuple[int, int]:
+    """Add the frames that the packets from `first` on close to the `count` that are there.
+
+    Returns the packet at which there was no more room, or their number, and the new count.
+    """
     state: Any = states[0]
-    _, width, rx, tx = shape
-    starts, count = state.starts, 0
-    for packet in range(len(times)):
+    starts = state.starts
+    for packet in range(first, len(times)):
+        if count == len(frames):
+            return packet, count
         frame = math.floor(times[packet] * FRAMES_PER_S)
         if frame != state.frame and state.packets:
-            numbers[count], flutter[count] = state.frame, _flutter(state)
-            _close(state, levels[count])
+            closed: Any = frames[count]
+            closed.number, closed.flutter = state.frame, _flutter(state)
+            _close(state, closed.levels)
             count += 1
         state.frame = frame
         due = _MOST_PACKETS[int(state.antennas > 1)] * (times[packet] * FRAMES_PER_S - frame)
@@ -138,7 +153,7 @@ def _frame(
         state.used_at = times[packet]
         state.packets += 1
         _add_packet(values, width, rx * tx, state)
-    return count
+    return len(times), count
 
 
 @helper
