@@ -52,7 +52,7 @@ def main() -> None:
     options = parser.parse_args()
     parts = [
         "# Speed: full results\n\n"
-        "One run of `python -m benchmarks.speed --write`, which takes about a quarter of an hour, "
+        "One run of `python -m benchmarks.speed --write`, which takes about twelve minutes, "
         f"on\n{machine()}.\n"
     ]
     for name in SECTIONS:
