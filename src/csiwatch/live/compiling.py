@@ -70,6 +70,7 @@ class Compiler:
 def _serve() -> None:
     """Ends with an error once the monitor has closed the pipe."""
     while True:
+        # Numba's types have no other form. Only the parent can write here, and never user data.
         module, name, signature = pickle.load(sys.stdin.buffer)
         with suppress(AttributeError):  # a kernel that is made at run time
             getattr(import_module(module), name).compile(signature)
