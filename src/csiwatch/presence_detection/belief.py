@@ -55,7 +55,7 @@ class Belief:
 
     def doubts(self, time: float) -> bool:
         """Whether somebody may be there. Ask only once the room has been still for a while."""
-        if self._vacant and self._has_changed_since(self._vacant, time):
+        if self._vacant and self._shows_arrival(self._vacant, time):
             self._doubted_until = self._moved_at + self._tuning.arrival_doubt_s
         else:
             self._vacant = None
@@ -71,9 +71,10 @@ class Belief:
         self._held_until = max(self._held_until, time + hold_s)
         self._doubted_until = time + (1 + tuning.doubt_ratio) * hold_s
 
-    def _has_changed_since(self, vacant: Profile, time: float) -> bool:
+    def _shows_arrival(self, vacant: Profile, time: float) -> bool:
         tuning = self._tuning
-        if self._moved_at - vacant.time > tuning.arriving_s:
+        is_over = time >= self._moved_at + tuning.arrival_doubt_s
+        if is_over or self._moved_at - vacant.time > tuning.arriving_s:
             return False
         now = static_profile(self._frames, until=time)
         wander = tuning.body_shift_in_wanders * max(now.wander, vacant.wander)
