@@ -83,12 +83,8 @@ def _mend(
     for row in range(len(ratios)):
         along = across = total = np.float32(0)
         for k in range(powers.shape[1]):
-            a, b, c, d = (
-                ratios[row, 2 * k],
-                ratios[row, 2 * k + 1],
-                previous[2 * k],
-                previous[2 * k + 1],
-            )
+            a, b = ratios[row, 2 * k], ratios[row, 2 * k + 1]
+            c, d = previous[2 * k], previous[2 * k + 1]
             along += powers[row, k] * (a * c + b * d)
             across += powers[row, k] * (b * c - a * d)
             total += powers[row, k]
@@ -101,12 +97,8 @@ def _mend(
         elif undo_quarter_turns and along < 0:
             cosine = np.float32(-1)
         for k in range(powers.shape[1]):
-            a, b, c, d = (
-                ratios[row, 2 * k],
-                ratios[row, 2 * k + 1],
-                previous[2 * k],
-                previous[2 * k + 1],
-            )
+            a, b = ratios[row, 2 * k], ratios[row, 2 * k + 1]
+            c, d = previous[2 * k], previous[2 * k + 1]
             # A value that was quantised to zero keeps the subcarrier's last ratio.
             previous[2 * k] = a * cosine - b * sine if powers[row, k] else c
             previous[2 * k + 1] = a * sine + b * cosine if powers[row, k] else d
