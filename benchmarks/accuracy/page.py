@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from csiwatch.evaluation import MotionScore
+if TYPE_CHECKING:  # the speed benchmarks measure memory in processes that import this
+    from csiwatch.evaluation import MotionScore
 
 PAGE = Path(__file__).with_name("results.md")
 
@@ -21,7 +23,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(f"| {' | '.join(map(_cell, line))} |" for line in lines)
 
 
-def event_table(keys: Sequence[str], scores: Mapping[tuple[str, ...], MotionScore]) -> str:
+def event_table(keys: Sequence[str], scores: Mapping[tuple[str, ...], "MotionScore"]) -> str:
     """Paper 1's metrics, with a row for each score; `keys` are the titles of its name's parts."""
     rows = (
         [*name, score.events, *(score.figures()[figure] for figure in _COLUMNS.values())]

@@ -15,7 +15,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.speed.measuring import SEED, duration, table
+from benchmarks.accuracy.page import table
+from benchmarks.speed.measuring import SEED, duration
 from csiwatch.simulation import Home, trial
 
 # A copy, since a Dask cluster puts slower malloc settings into the environment.

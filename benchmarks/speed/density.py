@@ -13,7 +13,8 @@ import numpy as np
 
 import csiwatch
 from benchmarks import plain_paper
-from benchmarks.speed.measuring import SEED, duration, fastest, table
+from benchmarks.accuracy.page import table
+from benchmarks.speed.measuring import SEED, duration, fastest
 from csiwatch.motion import paper
 from csiwatch.simulation import Home
 

@@ -21,7 +21,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import csiwatch
-from benchmarks.speed.measuring import SEED, duration, in_new_process, peak_mb, table
+from benchmarks.accuracy.page import table
+from benchmarks.speed.measuring import SEED, duration, in_new_process, peak_mb
 
 _SECONDS = (10, 3600)
 _ENCODED = ("nexmon", "atheros", "feitcsi", "picoscenes")

@@ -13,7 +13,8 @@ import time
 from itertools import product
 from pathlib import Path
 
-from benchmarks.speed.measuring import SEED, duration, in_new_process, table
+from benchmarks.accuracy.page import table
+from benchmarks.speed.measuring import SEED, duration, in_new_process
 
 _RADIOS = {"intel": "Intel 5300", "esp32": "ESP32"}
 _ROUNDS = 3

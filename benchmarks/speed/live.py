@@ -32,8 +32,9 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 import csiwatch
+from benchmarks.accuracy.page import table
 from benchmarks.speed import week
-from benchmarks.speed.measuring import SEED, in_new_process, table
+from benchmarks.speed.measuring import SEED, in_new_process
 from csiwatch.simulation import Home
 from csiwatch.simulation.writers import WRITERS, ruview_datagrams
 from tests.live.parts import Mosquitto

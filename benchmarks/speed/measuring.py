@@ -7,7 +7,9 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
+DATA = Path(__file__).parents[3] / "shared" / "data"
 SEED = 3_000_000
 """Of the simulated inputs. Nothing is tuned on it."""
 
@@ -37,8 +39,3 @@ def peak_mb(children: bool = False) -> float:
 
 def duration(seconds: float) -> str:
     return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
-
-
-def table(header: Sequence[str], rows) -> str:
-    lines = [header, ["---", *["---:"] * (len(header) - 1)], *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)

@@ -15,9 +15,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.speed.measuring import SEED, duration, fastest, in_new_process, peak_mb, table
+from benchmarks.accuracy.page import table
+from benchmarks.speed.measuring import DATA, SEED, duration, fastest, in_new_process, peak_mb
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
 MEGABYTES = 50
 
 
@@ -50,7 +50,7 @@ def line_by_line(path):
         for line in lines:
             columns, _, values = line.partition("[")
             values = values.partition("]")[0].replace(",", " ").split()
-            if line.startswith("CSI_DATA") and len(values) >= 128:
+            if line.startswith("CSIDATA") and len(values) >= 128:
                 clocks.append(int(columns.split(",")[18]))
                 packets.append(list(map(int, values[:128])))
     parts = np.array(packets, np.float32)

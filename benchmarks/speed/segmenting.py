@@ -10,9 +10,9 @@ from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.speed.measuring import SEED, duration, fastest, in_new_process, peak_mb, table
+from benchmarks.accuracy.page import table
+from benchmarks.speed.measuring import DATA, SEED, duration, fastest, in_new_process, peak_mb
 
-_DATA = Path("../shared/data")
 _HOUR = 360_000
 _CSI = 0xBB
 
@@ -59,7 +59,7 @@ def _inputs():
         ],
         start=1,
     ):
-        if (sample := _DATA / name).exists():
+        if (sample := DATA / name).exists():
             yield f"Real, 3 x {streams}, 1 h", streams, partial(repeated, sample=sample)
 
 

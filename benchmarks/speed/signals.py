@@ -11,7 +11,8 @@ from functools import partial
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.speed.measuring import SEED, duration, fastest, table
+from benchmarks.accuracy.page import table
+from benchmarks.speed.measuring import SEED, duration, fastest
 from csiwatch import signal
 from csiwatch.simulation import Home, rest
 from tests.signal import naive, naive_breathing

@@ -1,6 +1,7 @@
 """The least processor time that simulating takes, at 100 packets a second. It has no peer."""
 
-from benchmarks.speed.measuring import duration, fastest, table
+from benchmarks.accuracy.page import table
+from benchmarks.speed.measuring import duration, fastest
 from csiwatch.simulation import Home, trial
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import psutil
 
 import csiwatch
-from benchmarks.speed.measuring import SEED, table
+from benchmarks.accuracy.page import table
+from benchmarks.speed.measuring import SEED
 from csiwatch.live.config import Config, LinkConfig, RoomConfig
 from csiwatch.live.monitor import Monitor
 from csiwatch.live.sources import LiveSource
